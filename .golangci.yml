@@ -48,7 +48,7 @@ linters:
             - pkg: go.temporal.io
               desc: domain packages don't know Temporal; return a request for the workflow to carry out
         surfaces:
-          files: ["${base-path}/internal/**", "!**/internal/{serve,cli,slash,chat}/*.go"]
+          files: ["${base-path}/internal/**", "!**/internal/{serve,cli,slash,chat,gateway,httpapi,dashboard}/*.go"]
           deny:
             - pkg: github.com/herma-agent/herma/worker
               desc: imports point from the worker to the domain, not back

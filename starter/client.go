@@ -24,6 +24,7 @@ import (
 	"github.com/herma-agent/herma/internal/daemon"
 	"github.com/herma-agent/herma/internal/dispatch"
 	"github.com/herma-agent/herma/internal/home"
+	"github.com/herma-agent/herma/internal/keyring"
 	"github.com/herma-agent/herma/internal/store"
 	"github.com/herma-agent/herma/internal/task"
 )
@@ -47,9 +48,16 @@ type Options struct {
 
 // Client talks to one home's Herma. It is safe for concurrent use.
 type Client struct {
-	home    home.Home
 	options Options
+	*connection
+}
+
+// connection is what the clients made by [Client.As] share.
+type connection struct {
+	home    home.Home
 	signals hub
+	// daemonKeys is the worker's own ring, for a client inside the daemon.
+	daemonKeys *keyring.Ring
 	// greeted is the process id of the daemon that last got this client's keys.
 	greeted atomic.Int64
 	// offered maps a provider's address to the names of its models.
@@ -76,12 +84,22 @@ func IsInvalid(err error) bool {
 func New(options Options) (*Client, error) {
 	h, err := home.Find(options.Home)
 	options.Binary, options.Source = cmp.Or(options.Binary, "herma"), cmp.Or(options.Source, "starter")
-	return &Client{home: h, options: options}, err
+	return &Client{options: options, connection: &connection{home: h}}, err
+}
+
+// As returns a client on the same connections whose tasks have another [Options.Source]. Closing either closes both.
+func (c *Client) As(source string) *Client {
+	other := *c
+	other.options.Source = source
+	return &other
 }
 
 // Close releases the connections. Tasks go on.
 func (c *Client) Close() {
 	c.signals.close()
+	if c.isInside() {
+		return
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.link.close()
@@ -98,6 +116,9 @@ func (l *link) close() {
 // greet brings the daemon the keys of this process, and returns the link to its services.
 // With revive it first starts the daemon, if there is none.
 func (c *Client) greet(ctx context.Context, revive bool) (*link, error) {
+	if c.isInside() {
+		return c.link, nil
+	}
 	var info daemon.Info
 	var err error
 	if revive {

@@ -104,6 +104,9 @@ func (c *Client) watch(ctx context.Context, taskID string, notice func(string), 
 
 // mend checks on the daemon, and starts it again after a crash. lost is why the last look failed, if it did.
 func (c *Client) mend(ctx context.Context, l *link, lost error, notice func(string)) *link {
+	if c.isInside() {
+		return l
+	}
 	pid, _ := daemon.PID(c.home)
 	stopped := pid == 0 && daemon.WasStopped(c.home)
 	switch {

@@ -22,7 +22,7 @@ func (c *Client) database(ctx context.Context, do func(*store.Store) error) erro
 }
 
 func (c *Client) profileDatabase(h home.Home) (hermes.Database, func(context.Context) error) {
-	profile := &Client{home: h, options: c.options}
+	profile := &Client{options: c.options, connection: &connection{home: h}}
 	running, _ := daemon.PID(h)
 	return profile.database, func(ctx context.Context) error {
 		if profile.Close(); running != 0 {

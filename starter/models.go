@@ -9,6 +9,7 @@ import (
 
 	"github.com/herma-agent/herma/api"
 	"github.com/herma-agent/herma/internal/config"
+	"github.com/herma-agent/herma/internal/keyring"
 	"github.com/herma-agent/herma/internal/model"
 	"github.com/herma-agent/herma/internal/task"
 	"github.com/herma-agent/herma/internal/text"
@@ -25,6 +26,9 @@ func (c *Client) configFor(name string) (*config.Config, error) {
 		return nil, task.Invalid("a model's name is one word of at most %d bytes", maxModelNameBytes)
 	}
 	cfg, err := config.Load(c.home)
+	if err == nil && c.isInside() {
+		c.daemonKeys.Learn(keyring.Of(cfg)...)
+	}
 	if err == nil && name != "" && name != cfg.Model.Default {
 		// The stated window is the configured model's.
 		cfg.Model.Default, cfg.Model.ContextLength = name, 0

@@ -27,6 +27,8 @@ const temporalTimeout = 5 * time.Second
 // Request is a task to start. It also takes this process's PATH, and its model, budget and safety settings as they are now.
 type Request struct {
 	Prompt string
+	// Key, if set, makes starting idempotent: a later request from the same source with this key gets the first one's task.
+	Key string
 	// Images are PNG, JPEG, GIF or WebP files' contents.
 	Images [][]byte
 	// SessionID continues a conversation, after any turns that are ahead in it.
@@ -114,11 +116,14 @@ func (c *Client) draft(request Request) (task.Turn, error) {
 	settings.Budget.Steps = cmp.Or(request.MaxSteps, settings.Budget.Steps)
 	settings.Review.Asked, settings.Attended = request.Learn, request.Attended
 	turn := task.Turn{
-		ID: task.NewID(), SessionID: request.SessionID, Prompt: request.Prompt, Images: request.Images,
+		ID: c.TaskID(cmp.Or(request.Key, rand.Text())), SessionID: request.SessionID, Prompt: request.Prompt, Images: request.Images,
 		Source: c.options.Source, Settings: settings, Goal: task.Goal{Text: request.Goal, Check: request.Check}, Redact: c.secrets().Redact,
 	}
 	return turn, nil
 }
+
+// TaskID returns the id of the task that a request with this [Request.Key] starts.
+func (c *Client) TaskID(key string) string { return task.IDFrom(c.options.Source + "\x00" + key) }
 
 // secrets returns those that this process can know of.
 func (c *Client) secrets() *keyring.Ring {

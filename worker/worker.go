@@ -183,6 +183,9 @@ func (w *Worker) Stop() {
 	w.dispatcher.Temporal.Close()
 }
 
+// Dispatcher hands stored tasks to Temporal, on the worker's connections.
+func (w *Worker) Dispatcher() dispatch.Dispatcher { return w.dispatcher }
+
 // Paused says why the worker can do no work just now, or nothing if it can.
 func (w *Worker) Paused(ctx context.Context) string {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)

@@ -22,6 +22,7 @@ import (
 	"github.com/herma-agent/herma/internal/recall/meili"
 	"github.com/herma-agent/herma/internal/stack"
 	"github.com/herma-agent/herma/internal/store"
+	"github.com/herma-agent/herma/starter"
 	"github.com/herma-agent/herma/worker"
 )
 
@@ -68,6 +69,8 @@ type process struct {
 	keys    *keyring.Ring
 	metrics *metrics.Metrics
 	worker  *worker.Worker
+	// client serves the surfaces that run in this process.
+	client  *starter.Client
 	info    daemon.Info
 	servers []*http.Server
 	// meilisearch is nil if there is none.
@@ -161,6 +164,8 @@ func (p *process) work(ctx context.Context, db *store.Store, ready func() error)
 		return err
 	}
 	defer p.worker.Stop()
+	p.client = starter.Inside(p.Home, p.info.Services, p.worker.Dispatcher(), p.keys)
+	defer p.client.Close()
 	defer func() {
 		for _, server := range p.servers {
 			_ = server.Close()
