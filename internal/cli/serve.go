@@ -31,11 +31,14 @@ func (a *app) serveCommand() *cobra.Command {
 }
 
 func (a *app) workerCommand() *cobra.Command {
-	options := serve.Options{Console: os.Stderr, Share: true}
+	options := serve.Options{Console: os.Stderr}
 	command := &cobra.Command{
 		Use: "worker", Short: "Run one of any number of workers on an outside PostgreSQL and Temporal", Args: cobra.NoArgs,
 		Example: "  HERMA_POSTGRES_DSN=postgres://herma@db/herma HERMA_TEMPORAL_ADDRESS=temporal:7233 herma worker",
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), options) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			options.Share = a.home
+			return a.serve(cmd.Context(), options)
+		},
 	}
 	metricsFlag(command, &options)
 	return command
@@ -46,11 +49,11 @@ func metricsFlag(command *cobra.Command, options *serve.Options) {
 }
 
 func (a *app) serve(ctx context.Context, options serve.Options) (err error) {
-	options.Home = a.home
-	if options.Config, err = config.Load(a.home); err != nil {
+	options.Home = a.home.Root()
+	if options.Config, err = config.Load(options.Home); err != nil {
 		return err
 	}
-	if options.Share && (options.Config.Postgres.DSN == "" || options.Config.Temporal.Address == "") {
+	if options.Share != "" && (options.Config.Postgres.DSN == "" || options.Config.Temporal.Address == "") {
 		return usageError("a worker needs both postgres.dsn and temporal.address; for the embedded services use `herma serve`")
 	}
 	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

@@ -2,13 +2,16 @@ package daemon
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -23,6 +26,10 @@ import (
 
 // AttachPath is the route on which a client posts a [Hello] and gets [Info].
 const AttachPath = "/internal/attach"
+
+// ProfilesPath is followed by a profile's name. A POST there is one to [AttachPath], for that profile, which the daemon
+// first takes up if it is new. A DELETE returns once the daemon has removed a profile that is marked as deleted.
+const ProfilesPath = "/internal/profiles/"
 
 // Hello brings the keys in a client's environment, which the daemon keeps in memory only.
 type Hello struct {
@@ -39,7 +46,7 @@ const (
 	Probe Depth = true
 )
 
-// Info describes a running daemon.
+// Info describes a running daemon, as one profile sees it.
 type Info struct {
 	PID      int
 	HTTPURL  string
@@ -61,7 +68,7 @@ func (i Info) Search() string {
 }
 
 // Generation goes up when an older daemon would mishandle a newer client's tasks, as by ignoring their policy.
-const Generation = 3
+const Generation = 4
 
 // ErrNotRunning means that the home has no daemon that is ready.
 var ErrNotRunning = errors.New("the daemon is not running")
@@ -72,66 +79,120 @@ const startTimeout = 5 * time.Minute
 // direct ignores proxy settings, which must never see the token.
 var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: 15 * time.Second}
 
+// errNoProfiles is the answer of a daemon from before profiles.
+var errNoProfiles = errors.New("the running daemon is an older Herma, which serves no profiles: `herma up` replaces it")
+
 // Attach greets the home's daemon with this process's keys, and starts none.
 func Attach(ctx context.Context, h home.Home, depth Depth) (Info, error) {
-	pid, err := PID(h)
-	if err != nil {
-		return Info{}, err
-	}
-	url, _ := os.ReadFile(urlPath(h))
-	if pid == 0 || len(url) == 0 {
-		return Info{}, ErrNotRunning
-	}
-	token, err := h.Token()
-	if err != nil {
-		return Info{}, err
-	}
 	// A typo in the configuration must not keep anyone from a running task, least of all from cancelling it.
 	hello := Hello{Depth: depth}
 	if cfg, err := config.Load(h); err == nil {
 		hello.Keys = keyring.Of(cfg)
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, string(url)+AttachPath, bytes.NewBufferString(text.JSON(hello)))
-	if err != nil {
+	path := AttachPath
+	if h.IsProfile() {
+		path = ProfilesPath + h.Profile()
+	}
+	var info Info
+	if err := ask(ctx, h.Root(), http.MethodPost, path, hello, &info); err != nil {
 		return Info{}, err
+	}
+	return info, nil
+}
+
+// Removal is what the daemon says of a profile that it has removed.
+type Removal struct {
+	// Left names what an outside service would not let it delete.
+	Left []string
+}
+
+// RemoveProfile has the daemon remove a profile that is marked as deleted, and first starts it from binary if need be.
+func RemoveProfile(ctx context.Context, h home.Home, binary string) (removal Removal, err error) {
+	root, path := h.Root(), ProfilesPath+h.Profile()
+	for until := time.Now().Add(startTimeout); ; {
+		if _, err := Ensure(ctx, root, binary, Quick); err != nil {
+			return Removal{}, err
+		}
+		if err := ask(ctx, root, http.MethodDelete, path, nil, &removal); !errors.Is(err, ErrNotRunning) || time.Now().After(until) {
+			return removal, err
+		}
+	}
+}
+
+// ask makes one request of a root home's daemon.
+func ask(ctx context.Context, root home.Home, method, path string, body, answer any) error {
+	pid, err := PID(root)
+	if err != nil {
+		return err
+	}
+	url, _ := os.ReadFile(urlPath(root))
+	if pid == 0 || len(url) == 0 {
+		return ErrNotRunning
+	}
+	token, err := root.Token()
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, method, string(url)+path, bytes.NewBufferString(text.JSON(body)))
+	if err != nil {
+		return err
 	}
 	request.Header.Set("Authorization", access.Token(token).Bearer())
 	response, err := direct.Do(request)
 	if err != nil {
-		return Info{}, fmt.Errorf("%w: %w", ErrNotRunning, err)
+		return fmt.Errorf("%w: %w", ErrNotRunning, err)
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return Info{}, fmt.Errorf("the daemon answered %s; if %s was changed or herma was upgraded, run `herma down`", response.Status, h.TokenFile())
+	switch status := response.StatusCode; {
+	case status == http.StatusNotFound && path != AttachPath:
+		return errNoProfiles
+	case status == http.StatusServiceUnavailable:
+		return ErrNotRunning
+	case status == http.StatusConflict:
+		reason, _ := io.ReadAll(response.Body)
+		return errors.New(strings.TrimSpace(string(reason)))
+	case status != http.StatusOK:
+		return fmt.Errorf("the daemon answered %s; if %s was changed or herma was upgraded, run `herma down`", response.Status, root.TokenFile())
 	}
-	var info Info
-	if err := json.NewDecoder(response.Body).Decode(&info); err != nil {
-		return Info{}, fmt.Errorf("%w: %w", ErrNotRunning, err)
+	if err := json.NewDecoder(response.Body).Decode(answer); err != nil {
+		return fmt.Errorf("%w: %w", ErrNotRunning, err)
 	}
-	return info, nil
+	return nil
 }
 
 // Ensure greets the home's daemon, and first starts it from binary if it is not running.
 // Of several callers at once, one starts it and the others wait.
 func Ensure(ctx context.Context, h home.Home, binary string, depth Depth) (Info, error) {
-	switch info, err := Attach(ctx, h, depth); {
+	root := h.Root()
+	info, err := Attach(ctx, h, depth)
+	if errors.Is(err, errNoProfiles) {
+		info.PID, err = PID(root)
+	}
+	switch {
 	case err == nil && info.Generation < Generation:
-		if err := retire(ctx, h, binary, info.PID); err != nil {
+		if err := retire(ctx, root, binary, info.PID); err != nil {
 			return Info{}, err
 		}
-	case !errors.Is(err, ErrNotRunning):
+	case errors.Is(err, ErrNotRunning):
+	case err != nil && h.IsProfile():
+		// A fault in the settings keeps its own kind of error.
+		_, invalid := config.Load(h)
+		return Info{}, cmp.Or(invalid, err)
+	default:
 		return info, err
 	}
-	if _, err := config.Load(h); err != nil {
-		return Info{}, err
+	for _, needed := range slices.Compact([]home.Home{h, root}) {
+		if _, err := config.Load(needed); err != nil {
+			return Info{}, err
+		}
 	}
-	if err := h.Create(); err != nil {
+	if err := root.Create(); err != nil {
 		return Info{}, err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout,
-		fmt.Errorf("the daemon did not become ready: see %s, and try `herma down`", h.Log("herma.log")))
+		fmt.Errorf("the daemon did not become ready: see %s, and try `herma down`", root.Log("herma.log")))
 	defer cancel()
-	turn, err := lockfile.Wait(ctx, h.State("start.lock"))
+	turn, err := lockfile.Wait(ctx, root.State("start.lock"))
 	if err != nil {
 		return Info{}, errors.Join(context.Cause(ctx), err)
 	}
@@ -176,16 +237,16 @@ func startAndAwait(ctx context.Context, h home.Home, binary string, depth Depth)
 			return info, err
 		}
 		if pid, err := PID(h); err == nil && pid == 0 && exited == nil {
-			if exited, err = spawn(ctx, h, binary); err != nil {
+			if exited, err = spawn(ctx, h.Root(), binary); err != nil {
 				return Info{}, err
 			}
 		}
 		select {
 		case err := <-exited:
-			output, _ := os.ReadFile(h.Log("daemon.out"))
+			output, _ := os.ReadFile(h.Root().Log("daemon.out"))
 			said := strings.TrimPrefix(strings.TrimSpace(text.Tail(string(output), 2000)), "herma: ")
 			if said == "" {
-				said = fmt.Sprintf("%v; `herma doctor` and the files in %s may say why", err, h.Log(""))
+				said = fmt.Sprintf("%v; `herma doctor` and the files in %s may say why", err, h.Root().Log(""))
 			}
 			return Info{}, &exitedError{said}
 		case <-ctx.Done():

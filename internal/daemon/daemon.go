@@ -1,6 +1,6 @@
-// Package daemon finds, starts and stops the one process that serves a home.
+// Package daemon finds, starts and stops the one process that serves a home and its profiles.
 //
-// That process holds the lock state/daemon.lock, which has its id, and once it is ready
+// That process holds the root home's lock state/daemon.lock, which has its id, and once it is ready
 // names its HTTP address in state/daemon.url. The files mean nothing without the lock,
 // so whatever a crash leaves behind is harmless.
 package daemon
@@ -24,9 +24,9 @@ import (
 // ErrRunning means that the home has a daemon already.
 var ErrRunning = errors.New("a daemon is already running for this home; `herma down` stops it")
 
-func lockPath(h home.Home) string    { return h.State("daemon.lock") }
-func urlPath(h home.Home) string     { return h.State("daemon.url") }
-func stoppedPath(h home.Home) string { return h.State("daemon.stopped") }
+func lockPath(h home.Home) string    { return h.Root().State("daemon.lock") }
+func urlPath(h home.Home) string     { return h.Root().State("daemon.url") }
+func stoppedPath(h home.Home) string { return h.Root().State("daemon.stopped") }
 
 // Seat is the right to be a home's daemon.
 type Seat struct {
@@ -36,7 +36,7 @@ type Seat struct {
 
 // TakeSeat makes this process the home's daemon, or returns [ErrRunning].
 func TakeSeat(ctx context.Context, h home.Home) (*Seat, error) {
-	if err := h.Create(); err != nil {
+	if err := h.Root().Create(); err != nil {
 		return nil, err
 	}
 	// A client that is only probing holds the lock for an instant.

@@ -27,7 +27,7 @@ const (
 // Attributes are the search attributes of a conversation's workflows.
 func Attributes(sessionID, source string) []temporal.SearchAttributeUpdate {
 	return []temporal.SearchAttributeUpdate{
-		temporal.NewSearchAttributeKeyKeyword(api.ProfileAttribute).ValueSet(home.Profile),
+		temporal.NewSearchAttributeKeyKeyword(api.ProfileAttribute).ValueSet(home.DefaultProfile),
 		temporal.NewSearchAttributeKeyKeyword(api.SessionAttribute).ValueSet(api.SessionLabel(sessionID)),
 		temporal.NewSearchAttributeKeyKeyword(api.SourceAttribute).ValueSet(source),
 	}

@@ -23,7 +23,7 @@ func (m *mover) profiles(ctx context.Context) error {
 		return nil
 	}
 	for _, entry := range entries {
-		if name := entry.Name(); !profileName.MatchString(name) || name == home.Profile {
+		if name := entry.Name(); !profileName.MatchString(name) || name == home.DefaultProfile {
 			m.note(api.ImportProfile, name, api.ImportLeftOut, "that cannot be the name of a profile")
 		} else if err := m.profile(ctx, name); err != nil {
 			return err

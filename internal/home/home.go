@@ -13,9 +13,6 @@ import (
 	"github.com/herma-agent/herma/internal/atomicfile"
 )
 
-// Profile is the name of the home's own profile, and of its Temporal namespace.
-const Profile = "default"
-
 // Home is the absolute path of a home folder.
 type Home string
 
@@ -35,7 +32,7 @@ func Find(dir string) (Home, error) {
 		dir = filepath.Join(user, rest)
 	}
 	abs, err := filepath.Abs(dir)
-	return Home(abs), err
+	return Home(abs).besideItsRoot(), err
 }
 
 // Path joins names onto the home.
@@ -77,13 +74,13 @@ func (h Home) Background() string { return h.State("background") }
 func (h Home) EndHooks() string { return h.State("hooks") }
 
 // PostgresData is the data folder of the private PostgreSQL.
-func (h Home) PostgresData() string { return h.State("postgres") }
+func (h Home) PostgresData() string { return h.Root().State("postgres") }
 
 // MeilisearchData is the folder of the private Meilisearch.
-func (h Home) MeilisearchData() string { return h.State("meilisearch") }
+func (h Home) MeilisearchData() string { return h.Root().State("meilisearch") }
 
 // ErasedMark exists while the free space of the private databases may hold text that was erased.
-func (h Home) ErasedMark() string { return h.State("erased") }
+func (h Home) ErasedMark() string { return h.Root().State("erased") }
 
 // TokenFile holds the bearer token for Temporal and HTTP.
 func (h Home) TokenFile() string { return h.State("token") }

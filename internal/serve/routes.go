@@ -10,10 +10,9 @@ import (
 
 const maxHelloBytes = 1 << 20
 
-// routes are the daemon's own. Only the health check is open without the token.
+// routes are a profile's own. Only the health check is open without the token.
 func (p *process) routes(token access.Token) http.Handler {
 	private := http.NewServeMux()
-	private.HandleFunc("POST "+daemon.AttachPath, p.attach)
 	mux := p.monitoring(token.Require)
 	mux.Handle("/", token.Require(private))
 	return mux

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/herma-agent/herma/internal/access"
 	"github.com/herma-agent/herma/internal/config"
@@ -31,7 +32,10 @@ type Stack struct {
 	home     home.Home
 	config   *config.Config
 	postgres *postgres.Server
+	gate     *tokenGate
 	stops    []func()
+	// namespaces has a key for each that a profile uses.
+	namespaces sync.Map
 }
 
 // Start brings up the database. The caller holds the home's daemon lock, and calls
@@ -49,7 +53,7 @@ func Start(ctx context.Context, h home.Home, cfg *config.Config) (_ *Stack, err 
 	if cfg.Postgres.DSN != "" {
 		return s, nil
 	}
-	const database = "herma_" + home.Profile
+	const database = "herma_" + home.DefaultProfile
 	if err = s.startPostgres(ctx); err == nil {
 		err = s.postgres.EnsureDatabase(ctx, database, nil)
 	}
@@ -116,7 +120,8 @@ func (s *Stack) StartTemporal(ctx context.Context, token access.Token) error {
 			return err
 		}
 	}
-	server, err := startTemporal(ctx, s.postgres, s.Ports, token, logs.File(s.home, "temporal.log", s.config.Log))
+	s.gate = &tokenGate{owner: token}
+	server, err := startTemporal(ctx, s.postgres, s.Ports, s.gate, logs.File(s.home, "temporal.log", s.config.Log))
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,6 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/herma-agent/herma/internal/access"
 	"github.com/herma-agent/herma/internal/stack/postgres"
 )
 
@@ -29,7 +28,7 @@ const historyShards = 4
 const checkpointInterval = 2 * time.Second
 
 // startTemporal runs the Temporal server in this process, on the private PostgreSQL.
-func startTemporal(ctx context.Context, pg *postgres.Server, ports Ports, token access.Token, output io.Writer) (temporal.Server, error) {
+func startTemporal(ctx context.Context, pg *postgres.Server, ports Ports, gate *tokenGate, output io.Writer) (temporal.Server, error) {
 	logger := temporalLogger(output)
 	services := map[primitives.ServiceName]int{
 		primitives.FrontendService: ports.Frontend,
@@ -50,7 +49,6 @@ func startTemporal(ctx context.Context, pg *postgres.Server, ports Ports, token 
 		cfg.Services[string(name)] = config.Service{RPC: config.RPC{GRPCPort: port, BindOnIP: "127.0.0.1"}}
 	}
 
-	gate := tokenGate{token}
 	server, err := temporal.NewServer(
 		temporal.WithConfig(cfg),
 		temporal.ForServices(temporal.Services),

@@ -8,34 +8,57 @@ import (
 	"encoding/base64"
 	"encoding/pem"
 	"errors"
+	"slices"
+	"strings"
+	"sync"
 	"time"
 
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/server/common/api"
 	"go.temporal.io/server/common/authorization"
 	"go.temporal.io/server/common/config"
+	"google.golang.org/grpc/health/grpc_health_v1"
 
 	"github.com/herma-agent/herma/internal/access"
 )
 
-// tokenGate admits whoever has the home's token, and Temporal's own services, which come
-// through the internal frontend with claims of their own. Unlike Temporal's default
+// tokenGate admits whoever has the root home's token, and Temporal's own services, which come through the internal
+// frontend with claims of their own. A profile's token opens only its namespace. Unlike Temporal's default
 // authorizer it makes no exception for system information.
-type tokenGate struct{ token access.Token }
-
-func (g tokenGate) GetClaims(info *authorization.AuthInfo) (*authorization.Claims, error) {
-	if !g.token.Accepts(info.AuthToken) {
-		return nil, errors.New("wrong token")
-	}
-	return &authorization.Claims{Subject: "owner", System: authorization.RoleAdmin}, nil
+type tokenGate struct {
+	owner access.Token
+	// profiles maps a namespace to its [access.Token].
+	profiles sync.Map
 }
 
-func (tokenGate) Authorize(_ context.Context, claims *authorization.Claims, _ *authorization.CallTarget) (authorization.Result, error) {
-	if claims == nil || claims.System != authorization.RoleAdmin {
-		return authorization.Result{
-			Decision: authorization.DecisionDeny,
-			Reason:   "send `authorization: Bearer` with the contents of the token_file in `herma status`",
-		}, nil
+func (g *tokenGate) GetClaims(info *authorization.AuthInfo) (*authorization.Claims, error) {
+	if g.owner.Accepts(info.AuthToken) {
+		return &authorization.Claims{Subject: "owner", System: authorization.RoleAdmin}, nil
 	}
-	return authorization.Result{Decision: authorization.DecisionAllow}, nil
+	for namespace, token := range g.profiles.Range {
+		if token.(access.Token).Accepts(info.AuthToken) {
+			return &authorization.Claims{Subject: "profile", Namespaces: map[string]authorization.Role{namespace.(string): authorization.RoleAdmin}}, nil
+		}
+	}
+	return nil, errors.New("wrong token")
+}
+
+// greetings are the calls that a client makes outside any namespace.
+var greetings = []string{
+	workflowservice.WorkflowService_GetSystemInfo_FullMethodName,
+	workflowservice.WorkflowService_GetClusterInfo_FullMethodName,
+	grpc_health_v1.Health_Check_FullMethodName,
+}
+
+func (*tokenGate) Authorize(_ context.Context, claims *authorization.Claims, target *authorization.CallTarget) (authorization.Result, error) {
+	if claims != nil && (claims.System == authorization.RoleAdmin || slices.Contains(greetings, target.APIName) && len(claims.Namespaces) > 0 ||
+		claims.Namespaces[target.Namespace] == authorization.RoleAdmin && !strings.HasPrefix(target.APIName, api.AdminServicePrefix)) {
+		return authorization.Result{Decision: authorization.DecisionAllow}, nil
+	}
+	return authorization.Result{
+		Decision: authorization.DecisionDeny,
+		Reason:   "send `authorization: Bearer` with the contents of the token_file in `herma status`, and use the namespace there",
+	}, nil
 }
 
 // internodeTLS makes the mutual TLS that guards the services' internal ports. All of them

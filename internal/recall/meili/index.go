@@ -96,6 +96,9 @@ func (c *Client) startOver(ctx context.Context, q *store.Queries) (string, error
 	})
 }
 
+// Drop deletes the index, if there is one.
+func (c *Client) Drop(ctx context.Context) error { return explain(c.drop(ctx)) }
+
 func (c *Client) drop(ctx context.Context) error {
 	accepted, err := c.server.DeleteIndex(ctx, c.name)
 	if err != nil {
