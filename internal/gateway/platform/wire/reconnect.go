@@ -1,0 +1,55 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"github.com/herma-agent/herma/internal/gateway/platform"
+)
+
+const (
+	firstPause = 200 * time.Millisecond
+	// steady is how long a connection must last for the pauses to start over. One that is made and lost at once doesn't count.
+	steady = time.Minute
+)
+
+// Reconnect runs connect again and again, with pauses that grow to longest, and tells the inbox why each run ended.
+// A run that returns nil was asked to make way for a new one. Reconnect returns when ctx ends, with its error,
+// or when the token is refused.
+func Reconnect(ctx context.Context, inbox platform.Inbox, longest time.Duration, connect func(context.Context) error) error {
+	for pause := firstPause; ; pause = min(2*pause, longest) {
+		began := time.Now()
+		err := connect(ctx)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err != nil {
+			inbox.Health(err)
+		}
+		if errors.Is(err, platform.ErrUnauthorized) {
+			return err
+		}
+		if time.Since(began) > steady {
+			pause = firstPause
+		}
+		wait := pause + rand.N(pause/4)
+		if limit, ok := errors.AsType[*platform.RateLimit](err); ok {
+			wait = max(wait, limit.Wait)
+		}
+		if err := Sleep(ctx, wait); err != nil {
+			return err
+		}
+	}
+}
+
+// Sleep waits, unless ctx ends first.
+func Sleep(ctx context.Context, wait time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(wait):
+		return nil
+	}
+}
