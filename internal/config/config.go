@@ -37,6 +37,11 @@ type Config struct {
 	ImageGen    ImageGen             `mapstructure:"image_gen"`
 	TTS         TTS                  `mapstructure:"tts"`
 	STT         STT                  `mapstructure:"stt"`
+	Gateway     Gateway              `mapstructure:"gateway"`
+	Platforms   Platforms            `mapstructure:"platforms"`
+	Telegram    Groups               `mapstructure:"telegram"`
+	Slack       Groups               `mapstructure:"slack"`
+	Discord     Groups               `mapstructure:"discord"`
 	Memory      Memory               `mapstructure:"memory"`
 	Review      Review               `mapstructure:"review"`
 	Proof       Proof                `mapstructure:"proof"`

@@ -49,9 +49,12 @@ func (c *Config) keyVariables() []string {
 	})
 }
 
-// isHermesVariable reports whether name is in an env tag. None is a secret: TERMINAL_SSH_KEY is a path.
+// isHermesVariable reports whether name is in the env tag of a key that is no secret: TERMINAL_SSH_KEY is a path.
 func isHermesVariable(name string) bool {
-	return slices.ContainsFunc(leaves, func(path keyPath) bool { return schema.find(path).tag.Get("env") == name })
+	return slices.ContainsFunc(leaves, func(path keyPath) bool {
+		f := schema.find(path)
+		return f.tag.Get("env") == name && !f.isSecret()
+	})
 }
 
 // passwordIn returns the password in an address such as DATABASE_URL holds, as it is written there.

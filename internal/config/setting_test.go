@@ -30,7 +30,7 @@ func TestGetShowsTheValueInEffectAndItsSource(t *testing.T) {
 		must(t, err)
 		equal(t, got, want)
 	}
-	for key, says := range map[string]string{"log.kep": "did you mean log.keep?", "prices.lark": "not set", "platforms": "does not act on", "": "unknown key"} {
+	for key, says := range map[string]string{"log.kep": "did you mean log.keep?", "prices.lark": "not set", "toolsets": "does not act on", "": "unknown key"} {
 		_, err := c.Get(key)
 		refused(t, err, says)
 	}

@@ -22,7 +22,7 @@ func splitTexts(path keyPath, written string) ([]string, error) {
 			return nil, fmt.Errorf(`%s is a list: write it as ["one", "two"]`, path)
 		}
 		return textsOf(path, documents[0])
-	case format == "variable" || format == "name":
+	case format == "variable" || format == "name" || format == "id":
 		return strings.FieldsFunc(written, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }), nil
 	default:
 		return []string{written}, nil

@@ -33,6 +33,8 @@ var tables = []table{
 	{name: "goal_checks", columns: []string{"reason"}, task: "r.task_id"},
 	{name: "model_calls", columns: []string{"error"}, task: "r.task_id"},
 	{name: "provider_outbox", columns: []string{"error"}, task: "r.task_id", unspoken: true},
+	{name: "outbox", columns: []string{"content", "buttons"}, session: "r.session_id", unspoken: true},
+	{name: "chat_events", columns: []string{"event"}, session: "''", unspoken: true},
 	{name: "sessions", columns: []string{"title", "todos"}, session: "r.id"},
 	{name: "contexts", columns: []string{"system_prompt", "summary", "recap"}, session: "r.session_id", unspoken: true},
 	{name: "skill_cases", columns: []string{"prompt", "files", "checker", "solution"}, session: "r.session_id", unspoken: true},

@@ -44,7 +44,7 @@ skills:
       two
       lines
 tts: {provider: edge}
-platforms: {slack: {enabled: false}}
+platforms: {matrix: {enabled: false}}
 `})
 	report := f.run()
 	cfg := f.config()
@@ -58,7 +58,7 @@ platforms: {slack: {enabled: false}}
 	assert.Subset(t, named(report, api.ImportLeftOut), []string{
 		"providers.odd", "providers.back-room.models", "fallback_providers.0", "fallback_providers.1.context_length", "compression.threshold", "display", "terminal.backend",
 	})
-	assert.ElementsMatch(t, []string{"skills.config", "tts.provider", "platforms", "TERMINAL_ENV"}, named(report, api.ImportRemark))
+	assert.ElementsMatch(t, []string{"skills.config", "tts.provider", "platforms.matrix", "TERMINAL_ENV"}, named(report, api.ImportRemark))
 	assert.NotContains(t, f.Content("config.yaml")+f.Content(".hermes-imported")+text.JSON(report), "crumb-")
 }
 

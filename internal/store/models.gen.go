@@ -50,6 +50,43 @@ type Change struct {
 	CreatedAt time.Time
 }
 
+type Chat struct {
+	App       string
+	ChatID    string
+	ThreadID  string
+	SessionID *string
+	Model     string
+}
+
+type ChatBot struct {
+	App   string
+	Name  string
+	Fault string
+}
+
+type ChatCursor struct {
+	App   string
+	Bot   string
+	Name  string
+	Value string
+}
+
+type ChatEvent struct {
+	ID        int64
+	App       string
+	Key       string
+	ChatID    string
+	ThreadID  string
+	UserID    string
+	Direct    bool
+	Event     []byte
+	Intent    string
+	TaskID    string
+	Owed      string
+	DraftID   *string
+	CreatedAt time.Time
+}
+
 type Context struct {
 	ID           int64
 	SessionID    string
@@ -195,6 +232,45 @@ type ModelCall struct {
 	ReservedUSD    float64
 	StartedAt      time.Time
 	ReservedTokens int64
+}
+
+type Outbox struct {
+	ID         int64
+	Key        string
+	App        string
+	ChatID     string
+	ThreadID   string
+	SessionID  *string
+	Content    string
+	FileName   string
+	File       []byte
+	Buttons    []byte
+	Asks       string
+	Answerer   string
+	Replaces   string
+	News       bool
+	Status     string
+	MessageIds []string
+	Doubts     int
+	DoubtedAt  *time.Time
+	Failures   int
+	Error      string
+	DueAt      time.Time
+	CreatedAt  time.Time
+}
+
+type Pairing struct {
+	App        string
+	UserID     string
+	UserName   string
+	ChatID     string
+	Code       string
+	AskedAt    time.Time
+	ApprovedAt *time.Time
+}
+
+type PairingMiss struct {
+	At time.Time
 }
 
 type Proposal struct {
