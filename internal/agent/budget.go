@@ -6,9 +6,7 @@ import (
 	"time"
 
 	"github.com/herma-agent/herma/api"
-	"github.com/herma-agent/herma/internal/job"
 	"github.com/herma-agent/herma/internal/store"
-	"github.com/herma-agent/herma/internal/task"
 )
 
 // limitError is a budget that has run out.
@@ -71,32 +69,9 @@ func checkSpending(ctx context.Context, q *store.Queries, r *run) error {
 			return err
 		}
 	}
-	if r.Kind == api.KindTrial || r.Kind.JobWorkflow() != "" {
-		reason, err := job.Job{Task: store.Task{ID: r.RootID}, Settings: r.settings}.Exhausted(ctx, q)
-		if reason != "" {
-			return outOf("%s", reason)
-		}
-		return err
+	reason, err := r.settings.Exhausted(ctx, q, r.Kind, r.RootID)
+	if reason != "" {
+		return outOf("%s", reason)
 	}
-	if budget.Tokens > 0 || budget.USD > 0 {
-		spent, err := q.RootSpending(ctx, r.RootID)
-		switch {
-		case err != nil:
-			return err
-		case budget.Tokens > 0 && spent.Tokens >= budget.Tokens:
-			return outOf("the budget of %d tokens is used up (budget.task_tokens)", budget.Tokens)
-		case budget.USD > 0 && spent.USD >= budget.USD:
-			return outOf("the budget of $%g for one task is used up (budget.task_usd)", budget.USD)
-		}
-	}
-	if budget.DailyUSD > 0 {
-		today, err := q.SpendingSince(ctx, task.Midnight(r.settings.Now()))
-		if err != nil {
-			return err
-		}
-		if today >= budget.DailyUSD {
-			return outOf("the budget of $%g for today is used up (budget.daily_usd)", budget.DailyUSD)
-		}
-	}
-	return nil
+	return err
 }

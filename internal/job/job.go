@@ -154,19 +154,5 @@ func Report(ctx context.Context, q *store.Queries, id string) (api.Job, error) {
 
 // Exhausted says which of a job's budgets is used up, if one is.
 func (j Job) Exhausted(ctx context.Context, q *store.Queries) (reason string, err error) {
-	budget := j.Settings.Budget
-	spent, err := q.RootSpending(ctx, j.ID)
-	if err != nil {
-		return "", err
-	}
-	today, err := q.SpendingSince(ctx, task.Midnight(j.Settings.Now()))
-	switch {
-	case budget.Tokens > 0 && spent.Tokens >= budget.Tokens:
-		reason = fmt.Sprintf("the budget of %d tokens is used up", budget.Tokens)
-	case budget.USD > 0 && spent.USD >= budget.USD:
-		reason = fmt.Sprintf("the budget of $%.4g is used up", budget.USD)
-	case budget.DailyUSD > 0 && today >= budget.DailyUSD:
-		reason = fmt.Sprintf("the budget of $%g for today is used up (budget.daily_usd)", budget.DailyUSD)
-	}
-	return reason, err
+	return j.Settings.Exhausted(ctx, q, j.Kind, j.ID)
 }

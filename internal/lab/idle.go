@@ -98,7 +98,7 @@ func (i *Idler) settings(ctx context.Context, cfg *config.Config, today time.Tim
 	}
 	// Money is no limit on a model whose price is unknown.
 	bounded := daily.DailyTokens > 0 || settings.Models[0].Price != nil
-	reason, err := job.Job{Settings: settings}.Exhausted(ctx, i.DB.Queries)
+	reason, err := settings.Exhausted(ctx, i.DB.Queries, api.KindProve, "") // No job has spent anything yet, but the day may have.
 	return settings, bounded && reason == "" && (daily.DailyUSD == 0 || budget.USD > 0) && (daily.DailyTokens == 0 || budget.Tokens > 0), err
 }
 
