@@ -9,10 +9,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
-)
 
-// maxRetryAfter keeps an absurd wait from overflowing a duration.
-const maxRetryAfter = 365 * 24 * time.Hour
+	"github.com/herma-agent/herma/internal/retryafter"
+)
 
 // refusal is an error that a provider sent, as a status or inside a stream.
 type refusal struct {
@@ -124,20 +123,6 @@ var saysRetryDelay = regexp.MustCompile(`"retrydelay":\s*"([\d.]+)s"`)
 
 // retryAfter returns the wait that the provider asked for, or zero.
 func (r *refusal) retryAfter() time.Duration {
-	header := r.header.Get("Retry-After")
-	if date, err := http.ParseTime(header); err == nil {
-		return min(max(time.Until(date), 0), maxRetryAfter)
-	}
-	return cmp.Or(
-		duration(r.header.Get("Retry-After-Ms"), time.Millisecond),
-		duration(header, time.Second),
-		duration(r.capture(saysRetryDelay), time.Second),
-	)
+	return cmp.Or(retryafter.In(r.header), retryafter.Of(r.capture(saysRetryDelay), time.Second))
 }
 
-func duration(count string, unit time.Duration) time.Duration {
-	if n, err := strconv.ParseFloat(count, 64); err == nil && n > 0 {
-		return time.Duration(min(n*float64(unit), float64(maxRetryAfter)))
-	}
-	return 0
-}

@@ -11,11 +11,11 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/herma-agent/herma/internal/config"
+	"github.com/herma-agent/herma/internal/retryafter"
 	"github.com/herma-agent/herma/internal/text"
 )
 
@@ -118,7 +118,7 @@ func (e *statusError) Error() string {
 
 // failureOf takes only a fault in the content as final. A wrong key or address and a spent quota can be put right.
 func failureOf(response *http.Response, body []byte) error {
-	err := &statusError{status: response.StatusCode, detail: detailIn(body), retryAfter: retryAfter(response.Header.Get("Retry-After"))}
+	err := &statusError{status: response.StatusCode, detail: detailIn(body), retryAfter: min(retryafter.In(response.Header), maxRetryAfter)}
 	switch err.status {
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
 		return &refusal{err}
@@ -135,16 +135,6 @@ func detailIn(body []byte) string {
 	}
 	_ = json.Unmarshal(body, &plain) // Any other body has no detail.
 	return cmp.Or(plain.Detail, plain.Error)
-}
-
-func retryAfter(header string) time.Duration {
-	if date, err := http.ParseTime(header); err == nil {
-		return min(max(time.Until(date), 0), maxRetryAfter)
-	}
-	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds > 0 {
-		return time.Duration(min(seconds, maxRetryAfter.Seconds()) * float64(time.Second))
-	}
-	return 0
 }
 
 // askedWait returns the Retry-After in err, or zero.

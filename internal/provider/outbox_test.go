@@ -75,9 +75,7 @@ func TestRetryAfterHoldsEveryConversationAndWorker(t *testing.T) {
 
 func TestWaitsAreBounded(t *testing.T) {
 	assert.Equal(t, []time.Duration{2 * time.Second, 4 * time.Second, maxBackOff}, []time.Duration{backOff(1), backOff(2), backOff(1e6)})
-	for header, want := range map[string]time.Duration{"": 0, "-1": 0, "NaN": 0, "soon": 0, "1.5": 1500 * time.Millisecond, "1e30": maxRetryAfter} {
-		assert.Equal(t, want, retryAfter(header), header)
-	}
+	assert.Equal(t, maxRetryAfter, askedWait(failureOf(&http.Response{StatusCode: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"1e30"}}}, nil)))
 }
 
 func TestARefusedTurnIsGivenUpVisiblyAndTheNextGoesOn(t *testing.T) {
