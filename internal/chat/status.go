@@ -72,30 +72,13 @@ func (s status) rows(pen draw.Pen, backgroundTasks int) (rows []string) {
 	}
 	var used []string
 	if usage := s.gauges.Usage; usage.CostUSD != nil {
-		used = append(used, dollars(*usage.CostUSD))
+		used = append(used, text.Dollars(*usage.CostUSD))
 	} else if tokens := usage.InputTokens + usage.OutputTokens; tokens > 0 {
-		used = append(used, abridged(tokens)+" tokens")
+		used = append(used, text.Abridged(tokens)+" tokens")
 	}
 	figures := pen.Paint(
-		draw.Faint.Of(" · "), fullness.Of(fmt.Sprintf("%d%% of %s", percent, abridged(int64(s.model.Window)))),
+		draw.Faint.Of(" · "), fullness.Of(fmt.Sprintf("%d%% of %s", percent, text.Abridged(s.model.Window))),
 		draw.Faint.Of(" · "+strings.Join(append(used, text.Count(s.gauges.Steps, "step")), " · ")),
 	)
 	return append(rows, pen.Refold(pen.Inset(draw.Columns(figures)).Row(draw.Faint.Of("  "+s.model.Name))+figures)...)
-}
-
-func dollars(usd float64) string {
-	if usd > 0 && usd < 0.1 {
-		return fmt.Sprintf("$%.4f", usd)
-	}
-	return fmt.Sprintf("$%.2f", usd)
-}
-
-func abridged(n int64) string {
-	switch {
-	case n < 1000:
-		return fmt.Sprint(n)
-	case n < 999_500:
-		return fmt.Sprintf("%.3gk", float64(n)/1e3)
-	}
-	return strings.TrimSuffix(fmt.Sprintf("%.1f", float64(n)/1e6), ".0") + "M"
 }

@@ -116,11 +116,11 @@ func (c *console) askSecret(question string) (string, error) {
 
 func when(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
 
-func dollars(usd *float64) string {
+func costOrUnknown(usd *float64) string {
 	if usd == nil {
 		return "unknown"
 	}
-	return fmt.Sprintf("$%.4f", *usd)
+	return text.Dollars(*usd)
 }
 
 // fields prints pairs of label and value, except those without a value.

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/herma-agent/herma/api"
+	"github.com/herma-agent/herma/internal/text"
 	"github.com/herma-agent/herma/starter"
 )
 
@@ -64,9 +65,9 @@ func (a *app) startEvolution(ctx context.Context, evolution *starter.Evolution) 
 	rollouts, usd, tokens := evolution.Budget()
 	budget := fmt.Sprintf("%d rollouts", rollouts)
 	if usd > 0 {
-		budget += " and " + money(usd)
+		budget += " and " + text.Dollars(usd)
 	} else if tokens > 0 {
-		budget += " and " + roughly(float64(tokens)) + " tokens"
+		budget += " and " + text.Abridged(tokens) + " tokens"
 	}
 	a.aside("%d cases to train, %d to validate and %d held out; at most %s.", len(cases.Train), len(cases.Validation), len(cases.HeldOut), budget)
 	return evolution.Start(ctx)

@@ -68,24 +68,7 @@ func bar(progress api.Progress) string {
 // spent is money where the price is known, and otherwise tokens.
 func spent(usage api.Usage) string {
 	if usage.CostUSD != nil {
-		return money(*usage.CostUSD)
+		return text.Dollars(*usage.CostUSD)
 	}
-	return roughly(float64(usage.InputTokens+usage.OutputTokens)) + " tokens"
-}
-
-func money(usd float64) string {
-	if usd > 0 && usd < 0.1 {
-		return fmt.Sprintf("$%.2g", usd)
-	}
-	return fmt.Sprintf("$%.2f", usd)
-}
-
-func roughly(n float64) string {
-	switch {
-	case n >= 1e6:
-		return fmt.Sprintf("%.1fM", n/1e6)
-	case n >= 1e4:
-		return fmt.Sprintf("%.0fk", n/1e3)
-	}
-	return fmt.Sprintf("%.0f", n)
+	return text.Abridged(usage.InputTokens+usage.OutputTokens) + " tokens"
 }

@@ -68,7 +68,7 @@ func (p *progress) endLine() {
 func footer(task api.Task) string {
 	parts := []string{text.Count(task.Steps, "step"), fmt.Sprintf("%d tokens", task.Usage.InputTokens+task.Usage.OutputTokens)}
 	if task.Usage.CostUSD != nil {
-		parts = append(parts, dollars(task.Usage.CostUSD))
+		parts = append(parts, text.Dollars(*task.Usage.CostUSD))
 	}
 	parts = append(parts, "session "+task.SessionID)
 	if task.ReviewID != "" {

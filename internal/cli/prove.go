@@ -94,14 +94,14 @@ func forecast(e api.Estimate) string {
 	if e.Trials == 0 {
 		return "No trials are needed: this revision has been tested with this model, as far as its cases go."
 	}
-	cost, limit := roughly(float64(e.Tokens))+" tokens, at a price that is unknown", ""
+	cost, limit := text.Abridged(e.Tokens)+" tokens, at a price that is unknown", ""
 	if e.BudgetTokens > 0 {
-		limit = ", or at " + roughly(float64(e.BudgetTokens)) + " tokens"
+		limit = ", or at " + text.Abridged(e.BudgetTokens) + " tokens"
 	}
 	if e.CostUSD != nil {
-		cost = fmt.Sprintf("%s (%s tokens)", money(*e.CostUSD), roughly(float64(e.Tokens)))
+		cost = fmt.Sprintf("%s (%s tokens)", text.Dollars(*e.CostUSD), text.Abridged(e.Tokens))
 		if e.BudgetUSD > 0 && (e.BudgetTokens == 0 || e.BudgetTokens > e.Tokens) {
-			limit = ", or at " + money(e.BudgetUSD)
+			limit = ", or at " + text.Dollars(e.BudgetUSD)
 		}
 	}
 	basis := map[bool]string{true: "going by earlier trials", false: "at a guess"}[e.Measured]

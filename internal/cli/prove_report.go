@@ -56,7 +56,7 @@ func armNames(c api.Comparison) [2]string {
 func armRow(name string, arm api.Arm) []string {
 	return []string{
 		name, fmt.Sprintf("%.0f%% (%d/%d)", 100*arm.PassRate, arm.Passes, arm.Trials), fmt.Sprintf("%.0f-%.0f%%", 100*arm.Low, 100*arm.High),
-		roughly(arm.Tokens), fmt.Sprintf("%.1f", arm.Steps),
+		text.Abridged(arm.Tokens), fmt.Sprintf("%.1f", arm.Steps),
 	}
 }
 

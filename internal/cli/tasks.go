@@ -69,7 +69,7 @@ func (a *app) tasksShowCommand() *cobra.Command {
 				return err
 			}
 			return a.show(t, func() {
-				usage := fmt.Sprintf("%d tokens in (%d cached), %d out, cost %s", t.Usage.InputTokens, t.Usage.CachedTokens, t.Usage.OutputTokens, dollars(t.Usage.CostUSD))
+				usage := fmt.Sprintf("%d tokens in (%d cached), %d out, cost %s", t.Usage.InputTokens, t.Usage.CachedTokens, t.Usage.OutputTokens, costOrUnknown(t.Usage.CostUSD))
 				a.fields("Task", t.ID, "Title", t.Title, "Status", string(t.Status), "Waiting", t.Waiting, "Error", t.Error,
 					"Session", t.SessionID, "Started", when(t.CreatedAt), "Steps", strconv.Itoa(t.Steps), "Usage", usage,
 					"Review", t.ReviewID, map[bool]string{true: "Reviews", false: "Works for"}[t.Kind == api.KindReview], t.ParentID)

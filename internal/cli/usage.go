@@ -29,7 +29,7 @@ func (a *app) usageCommand() *cobra.Command {
 			}
 			err = showTable(&a.console, rows, "No model calls in that time.", "DAY\tMODEL\tROLE\tCALLS\tINPUT\tCACHED\tOUTPUT\tCOST",
 				func(r api.UsageRow) []any {
-					return []any{r.Day, r.Model, r.Role, r.Calls, r.InputTokens, r.CachedTokens, r.OutputTokens, dollars(r.CostUSD)}
+					return []any{r.Day, r.Model, r.Role, r.Calls, r.InputTokens, r.CachedTokens, r.OutputTokens, costOrUnknown(r.CostUSD)}
 				})
 			if !a.json && total.UnmeasuredCalls > 0 {
 				a.aside("The provider reported no usage for %s, so those tokens are estimated or missing.", text.Count(int(total.UnmeasuredCalls), "call"))

@@ -95,7 +95,7 @@ func (r Runner) run(ctx context.Context, hook config.Hook, dir string, input Inp
 		return reply{}, err
 	}
 	timeout := cmp.Or(hook.Timeout, defaultTimeout)
-	script := fmt.Sprintf("exec %s <%s >%s", quote(argv...), quote(stdin), quote(stdout))
+	script := fmt.Sprintf("exec %s <%s >%s", text.ShellWords(argv...), text.ShellWords(stdin), text.ShellWords(stdout))
 	outcome, err := shell.Spool(dir).Run(ctx, shell.Command{Script: script, Dir: r.Dir, Env: r.Env(), Timeout: timeout})
 	if unstarted, ok := errors.AsType[*shell.StartError](err); ok {
 		return reply{}, &failure{what: "could not start: " + unstarted.Err.Error()}
@@ -134,14 +134,6 @@ func prepareOnce(dir, stdin string, input Input) error {
 		return err
 	}
 	return os.Rename(stdin+".new", stdin)
-}
-
-func quote(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
-	return strings.Join(quoted, " ")
 }
 
 // reply is what a hook printed. A refusal has two spellings, Hermes Agent's and Claude Code's.

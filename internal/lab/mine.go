@@ -100,15 +100,14 @@ func showedSuccess(calls []store.TaskCommandsRow) string {
 
 // redo is a script that makes these changes to files.
 func redo(changed map[string][]byte) string {
-	quote := func(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 	var script strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(changed)) {
-		file, content := quote("./"+name), string(changed[name])
+		file, content := text.ShellWords("./"+name), string(changed[name])
 		if changed[name] == nil {
 			fmt.Fprintf(&script, "rm -f %s\n", file)
 			continue
 		}
-		fmt.Fprintf(&script, "mkdir -p %s && printf %%s %s > %s\n", quote("./"+path.Dir(name)), quote(content), file)
+		fmt.Fprintf(&script, "mkdir -p %s && printf %%s %s > %s\n", text.ShellWords("./"+path.Dir(name)), text.ShellWords(content), file)
 		if strings.HasPrefix(content, "#!") {
 			fmt.Fprintf(&script, "chmod +x %s\n", file)
 		}

@@ -125,4 +125,3 @@ var saysRetryDelay = regexp.MustCompile(`"retrydelay":\s*"([\d.]+)s"`)
 func (r *refusal) retryAfter() time.Duration {
 	return cmp.Or(retryafter.In(r.header), retryafter.Of(r.capture(saysRetryDelay), time.Second))
 }
-

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/herma-agent/herma/api"
+	"github.com/herma-agent/herma/internal/text"
 )
 
 func usage(ctx context.Context, s *State, _ string) (Outcome, error) {
@@ -33,7 +34,7 @@ func total(rows []api.UsageRow) string {
 	}
 	cost := "cost unknown"
 	if sum.CostUSD != nil {
-		cost = fmt.Sprintf("$%.4f", *sum.CostUSD)
+		cost = text.Dollars(*sum.CostUSD)
 	}
 	return fmt.Sprintf("%d tokens in (%d cached), %d out, %s", sum.InputTokens, sum.CachedTokens, sum.OutputTokens, cost)
 }

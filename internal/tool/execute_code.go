@@ -11,6 +11,7 @@ import (
 	"github.com/herma-agent/herma/internal/shell"
 	"github.com/herma-agent/herma/internal/site"
 	"github.com/herma-agent/herma/internal/store"
+	"github.com/herma-agent/herma/internal/text"
 )
 
 const defaultScriptSeconds = 300
@@ -110,8 +111,8 @@ type withTools struct {
 
 func (w withTools) Run(ctx context.Context, job shell.Job, command shell.Command) (shell.Outcome, error) {
 	// The script starts on the first line, so that errors give its own line numbers.
-	const around = `export HERMA_CALLS='%s' PYTHONUNBUFFERED=1; export PYTHONPATH="$HERMA_CALLS${PYTHONPATH:+:$PYTHONPATH}"; . "$HERMA_CALLS/tools.sh"; ( :; %s
+	const around = `export HERMA_CALLS=%s PYTHONUNBUFFERED=1; export PYTHONPATH="$HERMA_CALLS${PYTHONPATH:+:$PYTHONPATH}"; . "$HERMA_CALLS/tools.sh"; ( :; %s
 ); set -- $?; rm -rf "$HERMA_CALLS" 2>/dev/null; exit "$1"`
-	command.Script = fmt.Sprintf(around, strings.ReplaceAll(w.dir, "'", `'\''`), command.Script)
+	command.Script = fmt.Sprintf(around, text.ShellWords(w.dir), command.Script)
 	return w.Backend.Run(ctx, job, command)
 }

@@ -118,7 +118,7 @@ func (r *review) code(lines string) {
 	program := r.After.Code + lines
 	harmless := true
 	for _, language := range r.readers.Languages {
-		verdict := r.judge(language + " <<<'" + strings.ReplaceAll(program, "'", `'\''`) + "'")
+		verdict := r.judge(language + " <<<" + text.ShellWords(program))
 		r.weigh(verdict)
 		harmless = harmless && verdict.Action == guard.Allow
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/herma-agent/herma/internal/shell"
+	"github.com/herma-agent/herma/internal/text"
 )
 
 // patienceSeconds ends each request that waits for a command, so that one whose caller has gone does not linger.
@@ -91,10 +92,10 @@ func startCode(command shell.Command, wrapper string) (string, error) {
 		if !variableName.MatchString(name) {
 			return "", fmt.Errorf("%q cannot name a variable", name)
 		}
-		grant += "export " + name + "=" + quote(value) + " || return\n"
+		grant += "export " + name + "=" + text.ShellWords(value) + " || return\n"
 	}
 	code := grant + "}\n" + printer("print_script", []byte(command.Script)) + printer("print_wrapper", []byte(leaderScript+wrapper)) +
-		"start " + quote(command.Dir) + "\n"
+		"start " + text.ShellWords(command.Dir) + "\n"
 	if strings.ContainsRune(code, 0) {
 		return "", errNUL
 	}

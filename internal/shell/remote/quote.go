@@ -4,23 +4,16 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/herma-agent/herma/internal/text"
 )
 
-// quote makes shell words of texts.
-func quote(texts ...string) string {
-	words := make([]string, len(texts))
-	for i, text := range texts {
-		words[i] = "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-	}
-	return strings.Join(words, " ")
-}
-
-// quotePath is quote, with a leading "~" as the place's home folder.
+// quotePath makes a shell word of a path, with a leading "~" as the place's home folder.
 func quotePath(path string) string {
 	if inHome(path) {
-		return `"${HOME:-/}"` + quote(path[1:])
+		return `"${HOME:-/}"` + text.ShellWords(path[1:])
 	}
-	return quote(path)
+	return text.ShellWords(path)
 }
 
 func inHome(path string) bool { return path == "~" || strings.HasPrefix(path, "~/") }

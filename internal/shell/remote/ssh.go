@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/herma-agent/herma/internal/text"
 )
 
 // controlSocket is relative to the target's folder, where ssh runs: a socket's path has room for only 107 bytes.
@@ -70,7 +72,7 @@ func requireSSHName(what, value string) error {
 
 func (s *ssh) exec(ctx context.Context, script string) ([]byte, error) {
 	shared := []string{"-oControlMaster=auto", "-oControlPath=" + controlSocket, "-oControlPersist=600"}
-	return s.client(s.path("")).feed(ctx, script, s.args(shared, "sh -c "+quote(readScript))...)
+	return s.client(s.path("")).feed(ctx, script, s.args(shared, "sh -c "+text.ShellWords(readScript))...)
 }
 
 func (s *ssh) check(ctx context.Context) error {

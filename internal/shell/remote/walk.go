@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/herma-agent/herma/internal/shell"
+	"github.com/herma-agent/herma/internal/text"
 )
 
 // A walk reads files in batches, since each round trip is slow, and its visitor may soon have enough.
@@ -46,7 +47,7 @@ func (b *backend) Walk(ctx context.Context, walk shell.Walk, visit visitor) erro
 func (b *backend) list(ctx context.Context, walk shell.Walk) ([]string, error) {
 	code := "list " + quotePath(walk.Root)
 	for _, name := range walk.SkipFolders {
-		code += " -type d -name " + quote(globEscaper.Replace(name)) + " -prune -o"
+		code += " -type d -name " + text.ShellWords(globEscaper.Replace(name)) + " -prune -o"
 	}
 	listing, err := b.callFiles(ctx, "walk", walk.Root, code)
 	if err != nil {
@@ -72,7 +73,7 @@ func (b *backend) list(ctx context.Context, walk shell.Walk) ([]string, error) {
 // visitBatch reads and visits the first of the files, and returns how many it has dealt with.
 func (b *backend) visitBatch(ctx context.Context, walk shell.Walk, names []string, visit visitor) (int, error) {
 	mark, maxBytes := rand.Text(), min(walk.MaxBytes, maxFileBytes)
-	code := fmt.Sprintf("read_files %s %d %d %s", mark, maxBytes, batchBytes, quote(names...))
+	code := fmt.Sprintf("read_files %s %d %d %s", mark, maxBytes, batchBytes, text.ShellWords(names...))
 	output, err := b.callFiles(ctx, "walk", walk.Root, code)
 	if err != nil {
 		return 0, err
