@@ -33,15 +33,7 @@ func (c *Client) Retry(ctx context.Context, request Request) (api.Task, error) {
 	if err := again.Validate(); err != nil {
 		return api.Task{}, err
 	}
-	return c.submit(ctx, again, func(db *store.Queries, again task.Turn) error {
-		return db.InTx(ctx, func(q *store.Queries) error {
-			if err := task.Undo(ctx, q, again, last.ID); err != nil {
-				return err
-			}
-			_, err := task.Accept(ctx, q, again)
-			return err
-		})
-	})
+	return c.submit(ctx, again, func(q *store.Queries, again task.Turn) error { return task.Retry(ctx, q, again, last.ID) })
 }
 
 // lastTurn is a call of its own, so that a change which is attempted twice cannot take two turns.

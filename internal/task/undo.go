@@ -90,29 +90,48 @@ func Undo(ctx context.Context, db *store.Queries, request Turn, id string) error
 		if row, err := q.GetTask(ctx, id); err != nil || row.LogID == row.ID {
 			return err
 		}
-		last, reviews, err := lockLastTurn(ctx, q, request)
-		if err != nil {
-			return err
-		}
-		if last.Task.ID != id {
-			return Invalid("the conversation has just changed: look at it, and try again")
-		}
-		for _, review := range reviews {
-			if err := Abandon(ctx, q, review, api.Canceled, "its turn was undone"); err != nil {
-				return err
-			}
-		}
-		if err := q.SetTurnAside(ctx, id); err != nil {
-			return err
-		}
-		if err := q.NoteGoalsNotOver(ctx, store.NoteGoalsNotOverParams{SessionID: request.SessionID, TurnID: id, Notice: prompt.GoalOver()}); err != nil {
-			return err
-		}
-		if err := rewindContext(ctx, q, last); err != nil {
-			return err
-		}
-		return recall.Redo(ctx, q, request.SessionID)
+		return takeBack(ctx, q, request, id)
 	})
+}
+
+// Retry undoes a turn and accepts another in its place, both or neither. Of two callers
+// who retry the same turn, the second is refused. The same again is accepted once.
+func Retry(ctx context.Context, db *store.Queries, again Turn, id string) error {
+	return db.InTx(ctx, func(q *store.Queries) error {
+		if _, err := q.GetTask(ctx, again.ID); !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+		if err := takeBack(ctx, q, again, id); err != nil {
+			return err
+		}
+		_, err := Accept(ctx, q, again)
+		return err
+	})
+}
+
+func takeBack(ctx context.Context, q *store.Queries, request Turn, id string) error {
+	last, reviews, err := lockLastTurn(ctx, q, request)
+	if err != nil {
+		return err
+	}
+	if last.Task.ID != id {
+		return Invalid("the conversation has just changed: look at it, and try again")
+	}
+	for _, review := range reviews {
+		if err := Abandon(ctx, q, review, api.Canceled, "its turn was undone"); err != nil {
+			return err
+		}
+	}
+	if err := q.SetTurnAside(ctx, id); err != nil {
+		return err
+	}
+	if err := q.NoteGoalsNotOver(ctx, store.NoteGoalsNotOverParams{SessionID: request.SessionID, TurnID: id, Notice: prompt.GoalOver()}); err != nil {
+		return err
+	}
+	if err := rewindContext(ctx, q, last); err != nil {
+		return err
+	}
+	return recall.Redo(ctx, q, request.SessionID)
 }
 
 // rewindContext goes back to an earlier summary if the current one covers any of the turn.
