@@ -80,6 +80,11 @@ func (r Repository) Publish(ctx context.Context, name, content, evidence string)
 	if _, err := r.git(ctx, "push", "--quiet", "--", r.remote, ref+":"+ref); err != nil {
 		return branch, "", err
 	}
+	// An earlier attempt may have opened it and not heard so, and gh refuses to open a second.
+	url, err = r.run(ctx, nil, "", "gh", "pr", "list", "--head", branch, "--base", r.base, "--state", "open", "--json", "url", "--jq", ".[0].url // empty")
+	if url != "" || err != nil {
+		return branch, url, err
+	}
 	printed, err := r.run(ctx, nil, evidence, "gh", "pr", "create", "--head", branch, "--base", r.base, "--title", title, "--body-file", "-")
 	return branch, printed[strings.LastIndexByte(printed, '\n')+1:], err
 }

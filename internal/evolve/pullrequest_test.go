@@ -11,11 +11,18 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// standInGH notes its arguments and its input, and fails while a file named "down" is beside it.
+// standInGH notes the arguments and the input of a creation, and refuses a second one as gh does. It fails while
+// a file named "down" is beside it, and after it has done its work while one named "cut" is.
 const standInGH = `#!/bin/sh
 cd "$(dirname "$0")"
 if [ -e down ]; then echo "gh: not logged in" >&2; exit 4; fi
+if [ "$2" = list ]; then
+	if [ -e body ]; then echo https://example.com/pull/7; fi
+	exit
+fi
+if [ -e body ]; then echo "a pull request for that branch already exists" >&2; exit 1; fi
 printf '%s\n' "$@" >arguments; cat >body
+if [ -e cut ]; then echo "connection reset by peer" >&2; exit 1; fi
 echo https://example.com/pull/7
 `
 
@@ -66,6 +73,19 @@ func TestAPullRequestHoldsTheSkillAloneAndLeavesTheCloneAsItWas(t *testing.T) {
 	assert.Equal(t, "It won `$(4)` cases.", c.sh(`cat "$0/body"`))
 	assert.Equal(t, "Improve the skill notes\n\n1\t0\tmy skills/notes/SKILL.md", c.sh(`git -C "$0/origin" log --format=%s --numstat main..`+branch))
 	assert.Equal(t, before, c.sh("git status -sb"))
+}
+
+func TestAPullRequestThatWasOpenedUnheardIsFoundAgain(t *testing.T) {
+	c := newClone(t)
+	c.sh(`touch "$0/cut"`)
+	repository, err := FindRepository(t.Context(), c.doc, "one\ntwo\n")
+	require.NoError(t, err)
+	_, _, err = repository.Publish(t.Context(), "notes", "three\n", "It won.")
+	require.ErrorContains(t, err, "connection reset")
+
+	_, url, err := repository.Publish(t.Context(), "notes", "three\n", "It won.")
+	require.NoError(t, err)
+	assert.Equal(t, "https://example.com/pull/7", url)
 }
 
 func TestWhatWouldStopAPullRequestIsKnownFirst(t *testing.T) {
