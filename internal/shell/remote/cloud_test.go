@@ -80,3 +80,10 @@ func TestADaytonaSandboxIsResumedOnlyIfPersistent(t *testing.T) {
 		assert.Equal(t, "FROM python:3.11\n", readFile(t, state+"/Dockerfile"))
 	}
 }
+
+func TestADaytonaSandboxThatFailsToStartSaysSo(t *testing.T) {
+	t.Parallel()
+	s, state := standIn(t, shell.Place{Kind: shell.Daytona})
+	writeFile(t, state+"/fate", "build_failed")
+	assert.ErrorContains(t, open(t, s).Prepare(t.Context(), job), `did not start, and its state is "build_failed"`)
+}

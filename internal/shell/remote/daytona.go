@@ -5,13 +5,22 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/herma-agent/herma/internal/atomicfile"
 )
 
-// daytonaMaxDiskGB is the most that Daytona gives a sandbox, and less than Herma's default.
-const daytonaMaxDiskGB = 10
+const (
+	// daytonaMaxDiskGB is the most that Daytona gives a sandbox, and less than Herma's default.
+	daytonaMaxDiskGB = 10
+	// daytonaPatience allows for an image to be pulled, or an archived sandbox to be restored.
+	daytonaPatience = 10 * time.Minute
+)
+
+// daytonaRests are the states that need no waiting for. A sandbox can be started while it is being archived.
+var daytonaRests = []string{"", "started", "stopped", "paused", "archiving", "archived", "error", "build_failed"}
 
 // daytona is a sandbox of Daytona's.
 type daytona struct {
@@ -25,7 +34,7 @@ func newDaytona(t target) (*daytona, error) {
 
 func (d *daytona) exec(ctx context.Context, script string) ([]byte, error) {
 	return textOnly(func(ctx context.Context, line string) ([]byte, error) {
-		// One argument, since the CLI joins several without quoting them.
+		// One argument, which every version of the CLI passes on as it is.
 		return d.client.run(ctx, "exec", d.name, "--", line)
 	}).exec(ctx, script)
 }
@@ -50,18 +59,48 @@ func (d *daytona) state(ctx context.Context) (string, error) {
 	if err := json.Unmarshal(info, &sandbox); err != nil {
 		return "", fmt.Errorf("read the sandbox's state: %w", err)
 	}
+	if sandbox.State == "destroyed" {
+		return "", nil
+	}
 	return sandbox.State, nil
 }
 
+// settle waits for a change of state to end. The CLI returns once a change is accepted, and Daytona takes no other meanwhile.
+func (d *daytona) settle(ctx context.Context) (string, error) {
+	deadline := time.Now().Add(daytonaPatience)
+	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
+		state, err := d.state(ctx)
+		switch {
+		case err != nil || slices.Contains(daytonaRests, state):
+			return state, err
+		case time.Now().After(deadline):
+			return state, fmt.Errorf("the sandbox is still %s after %s", state, daytonaPatience)
+		}
+		select {
+		case <-ctx.Done():
+			return state, ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+}
+
 func (d *daytona) start(ctx context.Context) error {
-	state, err := d.state(ctx)
+	state, err := d.settle(ctx)
 	switch {
-	case err != nil:
+	case err != nil, state == "started":
 		return err
 	case state == "":
-		return d.create(ctx)
+		err = d.create(ctx)
+	default:
+		err = d.client.do(ctx, "start", d.name)
 	}
-	return d.client.do(ctx, "start", d.name)
+	if err != nil {
+		return err
+	}
+	if state, err = d.settle(ctx); err == nil && state != "started" {
+		return fmt.Errorf("the sandbox did not start, and its state is %q: `daytona info %s` says why", state, d.name)
+	}
+	return err
 }
 
 func (d *daytona) create(ctx context.Context) error {
