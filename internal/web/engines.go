@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/herma-agent/herma/internal/text"
 )
@@ -38,7 +40,7 @@ func (searxng) hits(answer []byte) (hits []Hit, err error) {
 	return hits, nil
 }
 
-func (searxng) advice(status int) string {
+func (searxng) advice(status int, _ []byte) string {
 	switch status {
 	case http.StatusForbidden:
 		return "add json to search.formats in the instance's settings.yml"
@@ -48,10 +50,16 @@ func (searxng) advice(status int) string {
 	return ""
 }
 
+// Brave refuses a longer query, and does not say that its length is the reason.
+const braveMaxCharacters, braveMaxWords = 400, 50
+
 // brave is the Brave Search API.
 type brave struct{ baseURL, key string }
 
 func (b brave) request(ctx context.Context, query string, limit int) (*http.Request, error) {
+	if utf8.RuneCountInString(query) > braveMaxCharacters || len(strings.Fields(query)) > braveMaxWords {
+		return nil, fmt.Errorf("a query may have %d characters and %d words: shorten it", braveMaxCharacters, braveMaxWords)
+	}
 	values := url.Values{"q": {query}, "count": {strconv.Itoa(limit)}}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, b.baseURL+"/res/v1/web/search?"+values.Encode(), nil)
 	if err == nil {
@@ -77,7 +85,13 @@ func (brave) hits(answer []byte) (hits []Hit, err error) {
 	return hits, err
 }
 
-func (brave) advice(status int) string { return keyAdvice(status, braveKey) }
+func (brave) advice(status int, answer []byte) string {
+	// A wrong key has the status of any other wrong parameter.
+	if bytes.Contains(answer, []byte("SUBSCRIPTION_TOKEN_INVALID")) {
+		status = http.StatusUnauthorized
+	}
+	return keyAdvice(status, braveKey)
+}
 
 // tavily is Tavily's search API.
 type tavily struct{ baseURL, key string }
@@ -106,7 +120,13 @@ func (tavily) hits(answer []byte) (hits []Hit, err error) {
 	return hits, err
 }
 
-func (tavily) advice(status int) string { return keyAdvice(status, tavilyKey) }
+func (tavily) advice(status int, _ []byte) string {
+	const overPlan, overSpendingLimit = 432, 433 // Tavily's own statuses.
+	if status == overPlan || status == overSpendingLimit {
+		return "the account's credits are used up, so no search will work until there are more"
+	}
+	return keyAdvice(status, tavilyKey)
+}
 
 func keyAdvice(status int, variable string) string {
 	switch status {

@@ -37,8 +37,8 @@ type Hit struct {
 type engine interface {
 	request(ctx context.Context, query string, limit int) (*http.Request, error)
 	hits(answer []byte) ([]Hit, error)
-	// advice says what the user can do about a status, if anything.
-	advice(status int) string
+	// advice says what the user can do about a refusal, if anything.
+	advice(status int, answer []byte) string
 }
 
 // Searcher is the search engine that the user has set up.
@@ -112,7 +112,7 @@ func (s Searcher) ask(ctx context.Context, query string, limit int) ([]Hit, erro
 	case err != nil:
 		return nil, reason(ctx, err)
 	case response.StatusCode != http.StatusOK:
-		parts := []string{status(response), s.engine.advice(response.StatusCode)}
+		parts := []string{status(response), s.engine.advice(response.StatusCode, answer)}
 		if json.Valid(answer) {
 			parts = append(parts, text.Preview(string(answer), 400))
 		}

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -81,7 +82,9 @@ func TestSearchErrorsSayWhatToDo(t *testing.T) {
 		{"searxng", 403, "<h1>Forbidden</h1>", "add json to search.formats"},
 		{"searxng", 200, "<h1>Log in</h1>", "not JSON"},
 		{"searxng", 200, `{"results": [], "unresponsive_engines": [["bing", "CAPTCHA"]]}`, "CAPTCHA"},
-		{"brave", 422, `{"error": {"code": "SUBSCRIPTION_TOKEN_INVALID"}}`, "SUBSCRIPTION_TOKEN_INVALID"},
+		{"brave", 422, `{"error": {"code": "SUBSCRIPTION_TOKEN_INVALID"}}`, "check BRAVE_SEARCH_API_KEY"},
+		{"brave", 422, `{"error": {"code": "VALIDATION"}}`, `Entity: {"error": {"code": "VALIDATION"}}`},
+		{"tavily", 432, `{"detail": {"error": "over the plan's limit"}}`, "credits are used up"},
 		{"brave", 302, "", "302 Found"},
 		{"tavily", 401, `{"detail": {"error": "Unauthorized"}}`, "check TAVILY_API_KEY"},
 	} {
@@ -92,6 +95,21 @@ func TestSearchErrorsSayWhatToDo(t *testing.T) {
 			_, _ = io.WriteString(w, c.body)
 		})
 		assert.ErrorContains(t, err, c.why)
+	}
+}
+
+func TestAQueryTooLongForBraveIsRefusedWithItsLimit(t *testing.T) {
+	server := httptest.NewServer(sending("application/json", "{}"))
+	defer server.Close()
+	cfg := config.Default().Web
+	cfg.BraveURL = server.URL
+	searcher, err := web.NewSearcher(cfg, variables{"BRAVE_SEARCH_API_KEY": "key"}.get)
+	require.NoError(t, err)
+	for piece, most := range map[string]int{"京": 400, "a ": 50} {
+		_, err = searcher.Search(t.Context(), strings.Repeat(piece, most), 1)
+		assert.NoError(t, err)
+		_, err = searcher.Search(t.Context(), strings.Repeat(piece, most+1), 1)
+		assert.ErrorContains(t, err, "400 characters and 50 words")
 	}
 }
 
