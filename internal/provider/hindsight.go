@@ -33,7 +33,11 @@ func (h hindsight) recall(ctx context.Context, in conversation, query string, li
 			Text string `json:"text"`
 		} `json:"results"`
 	}
-	request := object{"query": text.Head(query, hindsightQueryBytes), "budget": "low", "max_tokens": limit * tokensPerMemory}
+	request := object{
+		"query": text.Head(query, hindsightQueryBytes), "budget": "low", "max_tokens": limit * tokensPerMemory,
+		// What a consolidation concludes is an observation, and those come only when asked for.
+		"types": []string{"world", "experience", "observation"}, "prefer_observations": true,
+	}
 	err = h.post(ctx, bankPath(in)+"/memories/recall", request, &answer)
 	for _, result := range answer.Results {
 		texts = append(texts, result.Text)

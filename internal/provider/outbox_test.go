@@ -156,6 +156,15 @@ func TestExtractRunsOnceAConversationIsQuiet(t *testing.T) {
 	}
 }
 
+func TestWhatHindsightHasConsolidatedIsRecalledInPlaceOfItsFacts(t *testing.T) {
+	f := on(t, providertest.Hindsight(t))
+	f.turn("s", "tea", "")
+	f.drain()
+	assert.Equal(t, []string{"User: tea"}, f.recalled("", "tea"))
+	f.drainAfter(time.Hour)
+	assert.Equal(t, []string{"Observed: User: tea"}, f.recalled("", "tea"))
+}
+
 func TestHonchoWithoutDreamsIsNoProblem(t *testing.T) {
 	s := providertest.Honcho(t)
 	f := on(t, s)

@@ -38,8 +38,10 @@ func (h hindsight) retain(r *http.Request, body struct {
 }
 
 func (h hindsight) recall(r *http.Request, body struct {
-	Query, Budget string
-	MaxTokens     int `json:"max_tokens"`
+	Query, Budget      string
+	Types              []string
+	MaxTokens          int  `json:"max_tokens"`
+	PreferObservations bool `json:"prefer_observations"`
 }) (int, any) {
 	// At worst, each byte is a token.
 	if body.Query == "" || len(body.Query) > 500 || !slices.Contains([]string{"low", "mid", "high"}, body.Budget) {
@@ -49,8 +51,14 @@ func (h hindsight) recall(r *http.Request, body struct {
 		return missing("Bank")
 	}
 	results := []object{}
+	observed := slices.Contains(h.extracted, r.PathValue("bank")) && slices.Contains(body.Types, "observation")
 	for _, m := range h.search(r.PathValue("bank"), body.Query, nil) {
-		results = append(results, object{"id": "1", "text": m.text, "type": "world"})
+		if observed {
+			results = append(results, object{"id": "2", "text": "Observed: " + m.text, "type": "observation"})
+		}
+		if (body.Types == nil || slices.Contains(body.Types, "world")) && (!observed || !body.PreferObservations) {
+			results = append(results, object{"id": "1", "text": m.text, "type": "world"})
+		}
 	}
 	return http.StatusOK, object{"results": results}
 }
