@@ -2,8 +2,10 @@ package checkpoint
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -62,14 +64,34 @@ func TestLargeFilesAreReportedAndLeftAlone(t *testing.T) {
 }
 
 func TestUnreadablePathsAreReportedAndLeftAlone(t *testing.T) {
-	if os.Getuid() == 0 {
-		t.Skip("root reads everything")
+	if os.Getuid() == 0 { // Root reads everything.
+		runAsNobody(t)
+		return
 	}
 	b := newBench(t, "mkdir d; echo >d/a; echo >f; chmod 0 d f")
 	b.turn("t", "chmod 700 d f")
 	undone := b.rollback("t")
 	require.Empty(t, undone.Restored)
 	require.Equal(t, []string{"d", "f"}, undone.Uncovered)
+}
+
+// runAsNobody runs a test again in a process without privileges, from a copy of the binary that it can reach.
+func runAsNobody(t *testing.T) {
+	const nobody = 65534
+	dir, err := os.MkdirTemp("/tmp", "herma-nobody-")
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, os.RemoveAll(dir)) })
+	self, err := os.Executable()
+	require.NoError(t, err)
+	require.NoError(t, os.Chown(dir, nobody, nobody))
+	require.NoError(t, exec.CommandContext(t.Context(), "install", "-m", "755", self, dir+"/test").Run())
+
+	command := exec.CommandContext(t.Context(), dir+"/test", "-test.v", "-test.run=^"+t.Name()+"$")
+	command.Dir, command.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "TMPDIR=" + dir}
+	command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	output, err := command.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	require.Contains(t, string(output), "--- PASS: "+t.Name())
 }
 
 func TestPipesAreNotRead(t *testing.T) {

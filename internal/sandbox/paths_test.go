@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -73,9 +72,6 @@ func TestMissingPathsAreNotMade(t *testing.T) {
 }
 
 func TestGitWorks(t *testing.T) {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip(err)
-	}
 	eachBox(t, func(t *testing.T, b *box) {
 		b.write(".gitconfig", "[user]\nname = Ada\nemail = ada@example.com\n")
 		assert.Equal(t, "Ada\n", b.allows("git init -q; git add a; git commit -qm first; git log --format=%an"))
