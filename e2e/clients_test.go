@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -50,19 +51,14 @@ func TestTheTemporalCLIStartsATurnOnlyWithTheToken(t *testing.T) {
 
 func TestTheTypeScriptExampleStartsATurnOnlyWithTheToken(t *testing.T) {
 	u, status := clientDaemon(t)
-	example, err := filepath.Abs("../examples/typescript")
-	require.NoError(t, err)
-	require.DirExists(t, filepath.Join(example, "node_modules"), "`make test` installs the example's packages")
-	node := clientProgram(t, "node")
-	compiled := rig.Collect(exec.CommandContext(u.ctx, node, filepath.Join(example, "node_modules/typescript/bin/tsc"), "--project", example))
-	require.NoError(t, compiled.Err(), compiled.Stdout)
+	example, node := compiledExample(u), clientProgram(t, "node")
 
 	// The example finds its way by the herma on its PATH, for which this script stands in.
 	execute := func(herma string) rig.Result {
 		bin := t.TempDir()
 		require.NoError(t, os.WriteFile(filepath.Join(bin, "herma"), []byte("#!/bin/sh\n"+herma), 0o700))
 		program := rig.Herma{Binary: node, Home: u.Home}.With("PATH=" + bin + ":" + os.Getenv("PATH"))
-		cmd := program.Command(u.ctx, filepath.Join(example, "dist/turn.js"), clientPrompt)
+		cmd := program.Command(u.ctx, filepath.Join(example, "turn.js"), clientPrompt)
 		cmd.Dir = u.dir
 		return rig.Collect(cmd)
 	}
@@ -79,6 +75,24 @@ func TestTheTypeScriptExampleStartsATurnOnlyWithTheToken(t *testing.T) {
 	var task api.Task
 	require.NoError(t, json.Unmarshal([]byte(result.Stdout), &task))
 	clientCheck(u, task)
+}
+
+// exampleBuild is done once for the tests of all TypeScript examples.
+var exampleBuild struct {
+	sync.Once
+	result rig.Result
+}
+
+// compiledExample checks the types of the TypeScript examples, and returns the folder of their programs.
+func compiledExample(u *user) string {
+	u.t.Helper()
+	example, err := filepath.Abs("../examples/typescript")
+	require.NoError(u.t, err)
+	require.DirExists(u.t, filepath.Join(example, "node_modules"), "`make test` installs the example's packages")
+	tsc := exec.CommandContext(u.ctx, clientProgram(u.t, "node"), filepath.Join(example, "node_modules/typescript/bin/tsc"), "--project", example)
+	exampleBuild.Do(func() { exampleBuild.result = rig.Collect(tsc) })
+	require.NoError(u.t, exampleBuild.result.Err(), exampleBuild.result.Stdout)
+	return filepath.Join(example, "dist")
 }
 
 // clientDaemon starts a daemon with a model in its own environment, since a bare Turn brings none.

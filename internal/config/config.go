@@ -48,6 +48,7 @@ type Config struct {
 	Skills      Skills               `mapstructure:"skills"`
 	Curator     Curator              `mapstructure:"curator"`
 	Search      Search               `mapstructure:"search"`
+	API         API                  `mapstructure:"api"`
 	Postgres    Postgres             `mapstructure:"postgres"`
 	Temporal    Temporal             `mapstructure:"temporal"`
 	Worker      Worker               `mapstructure:"worker"`

@@ -69,7 +69,7 @@ func (p *process) serve(ctx context.Context, db *store.Store, port int, ready fu
 	p.info.PID, p.info.Generation, p.info.HTTPURL = os.Getpid(), daemon.Generation, "http://"+address
 	p.meilisearch = meili.New(p.info.Services.Meilisearch)
 	return p.work(ctx, db, func() error {
-		return ready(address, p.routes(token))
+		return ready(address, p.routes(ctx, token))
 	})
 }
 

@@ -1,19 +1,22 @@
 package serve
 
 import (
+	"context"
 	"encoding/json"
 	"net/http"
 
 	"github.com/herma-agent/herma/internal/access"
 	"github.com/herma-agent/herma/internal/daemon"
+	"github.com/herma-agent/herma/internal/httpapi"
 )
 
 const maxHelloBytes = 1 << 20
 
 // routes are a profile's own. Only the health check is open without the token.
-func (p *process) routes(token access.Token) http.Handler {
+func (p *process) routes(ctx context.Context, token access.Token) http.Handler {
 	private := http.NewServeMux()
 	mux := p.monitoring(token.Require)
+	mux.Handle(httpapi.Prefix, httpapi.New(ctx, httpapi.Options{Home: p.Home, Token: token, Client: p.client, DB: p.worker.Dispatcher().DB}))
 	mux.Handle("/", token.Require(private))
 	return mux
 }

@@ -23,10 +23,11 @@ func (e *NewerError) Error() string {
 		e.Found, LatestVersion())
 }
 
-// LatestVersion is the schema version that this build works with. Migrations are numbered from 1 without gaps.
+// LatestVersion is the schema version that this build works with: the number of its last migration.
 func LatestVersion() int64 {
 	files, _ := schema.Migrations.ReadDir("migrations")
-	return int64(len(files))
+	version, _ := goose.NumericComponent(files[len(files)-1].Name())
+	return version
 }
 
 // Version returns the schema version in the database, zero for an empty one. It writes nothing.

@@ -10,6 +10,14 @@ import (
 	"github.com/herma-agent/herma/api"
 )
 
+type ApiRequest struct {
+	TaskID      string
+	Fingerprint string
+	Listener    string
+	AnsweredAt  *time.Time
+	History     string
+}
+
 type Approval struct {
 	ID          string
 	TaskID      string
