@@ -13,21 +13,23 @@ import (
 // Activities holds what the activities need.
 type Activities struct {
 	Agent *agent.Agent
+	// HeadStarts is nil on a worker that may be one of several.
+	HeadStarts *HeadStarts
 }
 
 // Begin starts a task.
 func (a *Activities) Begin(ctx context.Context, start agent.Start) (agent.Begun, error) {
-	return attempt(ctx, start, a.Agent.Begin)
+	return attempt(ctx, start, takingOver(a.HeadStarts, a.Agent.Begin))
 }
 
 // CallModel gets one reply, and says what follows from it.
 func (a *Activities) CallModel(ctx context.Context, step agent.Step) (agent.Decision, error) {
-	return attempt(ctx, step, a.Agent.Think)
+	return attempt(ctx, step, takingOver(a.HeadStarts, a.Agent.Think))
 }
 
 // RunTool runs one tool call.
 func (a *Activities) RunTool(ctx context.Context, call agent.Call) (agent.CallOutcome, error) {
-	return attempt(ctx, call, a.Agent.RunTool)
+	return attempt(ctx, call, takingOver(a.HeadStarts, a.Agent.RunTool))
 }
 
 // Compress shortens a conversation, or returns the ending of a task that cannot fit.
@@ -62,12 +64,12 @@ func (a *Activities) Reply(ctx context.Context, replying agent.Replying) error {
 
 // Conclude runs a turn's last hooks, and takes its closing snapshot.
 func (a *Activities) Conclude(ctx context.Context, request agent.Conclusion) (agent.Concluded, error) {
-	return attempt(ctx, request, a.Agent.Conclude)
+	return attempt(ctx, request, takingOver(a.HeadStarts, a.Agent.Conclude))
 }
 
 // Finish closes a task.
 func (a *Activities) Finish(ctx context.Context, request agent.Finish) (agent.Finished, error) {
-	return attempt(ctx, request, a.Agent.Finish)
+	return attempt(ctx, request, takingOver(a.HeadStarts, a.Agent.Finish))
 }
 
 // Abandon closes a task whose own workflow has ended without doing so.

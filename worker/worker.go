@@ -63,6 +63,7 @@ type Worker struct {
 	agent      *agent.Agent
 	dispatcher dispatch.Dispatcher
 	queues     []sdk.Worker
+	headStarts *activities.HeadStarts
 	stopChores context.CancelFunc
 	chores     sync.WaitGroup
 }
@@ -124,6 +125,9 @@ func Start(ctx context.Context, options Options) (*Worker, error) {
 // poll takes work from the shared queue and, among several hosts, from this host's own.
 func (w *Worker) poll(temporal client.Client, options Options) error {
 	shared := options.Services.Temporal.TaskQueue
+	if options.Services.Host == "" {
+		w.headStarts = activities.NewHeadStarts(options.Concurrency)
+	}
 	for _, name := range slices.Compact([]string{shared, api.HostQueue(shared, options.Services.Host)}) {
 		queue := sdk.New(temporal, name, sdk.Options{
 			OnFatalError:                       options.Fatal,
@@ -141,7 +145,7 @@ func (w *Worker) poll(temporal client.Client, options Options) error {
 		if name == shared {
 			workflows.Register(queue)
 		}
-		queue.RegisterActivity(&activities.Activities{Agent: w.agent})
+		queue.RegisterActivity(&activities.Activities{Agent: w.agent, HeadStarts: w.headStarts})
 		if err := queue.Start(); err != nil {
 			return fmt.Errorf("poll the task queue %s: %w", name, err)
 		}
@@ -178,6 +182,7 @@ func (w *Worker) Stop() {
 		w.chores.Go(queue.Stop)
 	}
 	w.chores.Wait()
+	w.headStarts.Stop()
 	w.agent.Browsers.Close()
 	w.agent.MCP.Close()
 	w.dispatcher.Temporal.Close()

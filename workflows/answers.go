@@ -18,7 +18,6 @@ const clockSlack = 100 * time.Millisecond
 
 // takeAnswers lets any client answer the task's approvals and questions.
 func (l *loop) takeAnswers(ctx workflow.Context) error {
-	l.answered = map[string]bool{}
 	return errors.Join(
 		workflow.SetUpdateHandlerWithOptions(ctx, api.ApproveUpdate, l.answer, workflow.UpdateHandlerOptions{
 			Validator: func(answer api.Answer) error { return asInvalidInput(approval.Check(answer)) },
@@ -38,7 +37,7 @@ func asInvalidInput(err error) error {
 
 func (l *loop) reply(ctx workflow.Context, reply api.Reply) error {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
-	request := agent.Replying{TaskID: l.TaskID, Reply: reply}
+	request := agent.Replying{TaskID: l.awaitTaskID(ctx), Reply: reply}
 	if err := workflow.ExecuteActivity(activityContext(ctx, "", "reply to "+reply.ID), acts.Reply, request).Get(ctx, nil); err != nil {
 		return err
 	}
@@ -49,12 +48,17 @@ func (l *loop) reply(ctx workflow.Context, reply api.Reply) error {
 func (l *loop) answer(ctx workflow.Context, answer api.Answer) (settled api.Approval, err error) {
 	// Whoever answers hears what became of it, also when the task is being canceled.
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
-	request := agent.Answering{TaskID: l.TaskID, Answer: answer}
+	request := agent.Answering{TaskID: l.awaitTaskID(ctx), Answer: answer}
 	if err := workflow.ExecuteActivity(activityContext(ctx, "", "answer "+answer.ID), acts.Answer, request).Get(ctx, &settled); err != nil {
 		return settled, err
 	}
 	l.answered[answer.ID] = true
 	return settled, nil
+}
+
+func (l *loop) awaitTaskID(ctx workflow.Context) string {
+	_ = workflow.Await(ctx, func() bool { return l.TaskID != "" }) // Nothing cancels it.
+	return l.TaskID
 }
 
 // awaitAnswer returns when an approval or a question has an answer, or has expired.

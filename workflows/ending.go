@@ -11,7 +11,8 @@ import (
 
 // end closes the task, or returns nil if it goes on: a hook has sent its answer back, or the user has added something.
 func (l *loop) end(ctx workflow.Context, ending *agent.Ending) (*agent.Finished, error) {
-	due := l.Concludes
+	// A cancel may cut short the second pass through a sprint, before the calls that wrote.
+	due := l.Concludes || l.pace.sprints && l.Checkpoints && ending.Status == api.Canceled
 	if due && ending.Status == api.Completed {
 		concluded, err := l.conclude(ctx, ending)
 		switch due = err != nil; {
@@ -40,18 +41,17 @@ func (l *loop) end(ctx workflow.Context, ending *agent.Ending) (*agent.Finished,
 	return finished, nil
 }
 
-func (l *loop) conclude(ctx workflow.Context, ending *agent.Ending) (concluded agent.Concluded, err error) {
+func (l *loop) conclude(ctx workflow.Context, ending *agent.Ending) (agent.Concluded, error) {
 	request := agent.Conclusion{Ending: *ending, SentBack: l.SentBack}
-	err = workflow.ExecuteActivity(activityContext(ctx, l.Host, "hooks and checkpoint"), acts.Conclude, request).Get(ctx, &concluded)
-	return concluded, err
+	return quick(acts.TryConclude, acts.Conclude).run(ctx, l, l.Host, "hooks and checkpoint", request)
 }
 
 // finish closes the task even if the workflow is canceled.
 func (l *loop) finish(ctx workflow.Context, ending *agent.Ending) (*agent.Finished, error) {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
-	finished := new(agent.Finished)
 	request := agent.Finish{Ending: *ending, Inline: l.Inline}
-	return finished, workflow.ExecuteActivity(activityContext(ctx, "", string(ending.Status)), acts.Finish, request).Get(ctx, finished)
+	finished, err := quick(acts.TryFinish, acts.Finish).run(ctx, l, "", string(ending.Status), request)
+	return &finished, err
 }
 
 // endingFor is the ending of a task that an activity's or a child's error has stopped.

@@ -35,14 +35,24 @@ type loop struct {
 	refused *agent.Ending
 	// answered holds the approvals and questions whose answers are stored.
 	answered map[string]bool
+	pace     pace
+}
+
+// newLoop comes before the first step, since an answer may arrive while that is being gone through again.
+func newLoop(ctx workflow.Context, resumed *Progress) (*loop, error) {
+	l := &loop{answered: map[string]bool{}, pace: newPace(ctx)}
+	if resumed != nil {
+		l.Progress = *resumed
+	}
+	return l, l.takeAnswers(ctx)
 }
 
 // begin marks the task as running.
 func (l *loop) begin(ctx workflow.Context, input api.TurnInput) (agent.Begun, error) {
 	info := workflow.GetInfo(ctx)
 	start := agent.Start{Input: input, WorkflowID: info.WorkflowExecution.ID, FirstRunID: info.FirstRunID, RunID: info.WorkflowExecution.RunID}
-	var begun agent.Begun
-	if err := workflow.ExecuteActivity(activityContext(ctx, input.Host, ""), acts.Begin, start).Get(ctx, &begun); err != nil {
+	begun, err := quick(acts.TryBegin, acts.Begin).run(ctx, l, input.Host, "", start)
+	if err != nil {
 		return begun, err
 	}
 	l.Progress = Progress{TaskID: begun.TaskID, Host: begun.Host, Step: 1, Inline: input.TaskID == "", Checkpoints: begun.Checkpoints, Concludes: begun.Concludes}
@@ -52,9 +62,6 @@ func (l *loop) begin(ctx workflow.Context, input api.TurnInput) (agent.Begun, er
 
 // run takes steps until the task is closed, or returns nil when the workflow should continue as new.
 func (l *loop) run(ctx workflow.Context) (*agent.Finished, error) {
-	if err := l.takeAnswers(ctx); err != nil {
-		return nil, err
-	}
 	if l.refused != nil {
 		return l.end(ctx, l.refused)
 	}
@@ -77,14 +84,14 @@ func (l *loop) run(ctx workflow.Context) (*agent.Finished, error) {
 			return finished, err
 		}
 		l.Step++
+		l.pace.rest(ctx)
 	}
 }
 
 // step calls the model and does what follows. It returns an ending if the task is over.
 func (l *loop) step(ctx workflow.Context) (*agent.Ending, error) {
 	step := agent.Step{TaskID: l.TaskID, Number: l.Step}
-	var decision agent.Decision
-	err := workflow.ExecuteActivity(activityContext(ctx, "", fmt.Sprintf("step %d", l.Step)), acts.CallModel, step).Get(ctx, &decision)
+	decision, err := quick(acts.TryCallModel, acts.CallModel).run(ctx, l, "", fmt.Sprintf("step %d", l.Step), step)
 	switch {
 	case err != nil:
 		return nil, err
@@ -130,15 +137,14 @@ func (l *loop) runTools(ctx workflow.Context, calls []agent.Call) error {
 	return nil
 }
 
-func (l *loop) startCall(ctx workflow.Context, call agent.Call) workflow.Future {
-	return workflow.ExecuteActivity(activityContext(ctx, l.Host, call.Summary), acts.RunTool, call)
+func (l *loop) startCall(ctx workflow.Context, call agent.Call) pending[agent.CallOutcome] {
+	return quick(acts.TryRunTool, acts.RunTool).start(ctx, l, l.Host, call.Summary, call)
 }
 
 // awaitCall returns when a call has its result. One that needs a person, or subagents, is made again once they are done.
-func (l *loop) awaitCall(ctx workflow.Context, call agent.Call, future workflow.Future) error {
+func (l *loop) awaitCall(ctx workflow.Context, call agent.Call, started pending[agent.CallOutcome]) error {
 	for {
-		var outcome agent.CallOutcome
-		err := future.Get(ctx, &outcome)
+		outcome, err := started(ctx)
 		switch {
 		case err == nil && outcome.Awaits != nil:
 			err = l.awaitAnswer(ctx, *outcome.Awaits)
@@ -150,7 +156,7 @@ func (l *loop) awaitCall(ctx workflow.Context, call agent.Call, future workflow.
 		if err != nil {
 			return err
 		}
-		future = l.startCall(ctx, call)
+		started = l.startCall(ctx, call)
 	}
 }
 

@@ -14,10 +14,11 @@ func Review(ctx workflow.Context, review api.Submission, resumed *Progress) (api
 
 // runStored runs the loop on a task that another has stored, as the workflow with this name.
 func runStored(ctx workflow.Context, name string, stored api.Submission, resumed *Progress) (api.Task, error) {
-	var l loop
-	if resumed != nil {
-		l.Progress = *resumed
-	} else if _, err := l.begin(ctx, api.TurnInput{TaskID: stored.TaskID, Host: stored.Host}); err != nil {
+	l, err := newLoop(ctx, resumed)
+	if err == nil && resumed == nil {
+		_, err = l.begin(ctx, api.TurnInput{TaskID: stored.TaskID, Host: stored.Host})
+	}
+	if err != nil {
 		return api.Task{}, abandon(ctx, stored.TaskID, err)
 	}
 	finished, err := l.run(ctx)

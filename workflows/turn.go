@@ -14,10 +14,11 @@ import (
 // Turn answers one prompt: it calls the model and runs its tools until there is an answer
 // or the budget is spent, and then starts a review if one is due. Clients give only input.
 func Turn(ctx workflow.Context, input api.TurnInput, resumed *Progress) (api.Task, error) {
-	var t turn
-	if resumed != nil {
-		t.Progress = *resumed
-	} else if err := t.open(ctx, input); err != nil {
+	t, err := newLoop(ctx, resumed)
+	if err == nil && resumed == nil {
+		err = t.openTurn(ctx, input)
+	}
+	if err != nil {
 		return api.Task{}, err
 	}
 	finished, err := t.run(ctx)
@@ -38,16 +39,14 @@ func Turn(ctx workflow.Context, input api.TurnInput, resumed *Progress) (api.Tas
 	return outcome(ctx, finished)
 }
 
-type turn struct{ loop }
-
-func (t *turn) open(ctx workflow.Context, input api.TurnInput) error {
+func (l *loop) openTurn(ctx workflow.Context, input api.TurnInput) error {
 	// Checked here, since a far longer prompt could not even be passed to an activity.
 	if len(input.Prompt) > api.MaxInlineBytes {
 		reason := fmt.Sprintf("an inline prompt may have at most %d KB: name a file in it, or use `herma run -`", api.MaxInlineBytes>>10)
 		return temporal.NewNonRetryableApplicationError(reason, api.InvalidInputError, nil)
 	}
-	begun, err := t.begin(ctx, input)
-	if err != nil || !t.Inline {
+	begun, err := l.begin(ctx, input)
+	if err != nil || !l.Inline {
 		return err
 	}
 	// A Session labels its turns when it starts them. One that a client started labels itself.

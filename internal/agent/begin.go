@@ -58,16 +58,19 @@ func (a *Agent) Begin(ctx context.Context, start Start) (Begun, error) {
 	crashpoint.Reach(crashpoint.TaskBegun)
 	begun := Begun{TaskID: r.ID, SessionID: r.SessionID, Source: r.Source, Host: r.Host, Title: r.Title}
 	if !r.facesUser {
-		if begun.Concludes = r.fleeting() || r.Kind == api.KindReview; r.Kind == api.KindTrial && !r.Status.Final() {
+		if begun.Concludes = r.fleeting() || r.Kind == api.KindReview; r.Kind == api.KindTrial && r.unstepped() {
 			begun.End, err = a.vet(ctx, r)
 		}
 		return begun, err
 	}
 	// A cancel may have come first.
-	if r, err = a.load(ctx, taskID); err != nil || r.Status != api.Running {
+	if r, err = a.load(ctx, taskID); err != nil || r.StartedAt == nil {
 		return begun, err
 	}
 	begun.Concludes, begun.Checkpoints = len(r.settings.Policy.Hooks.PostLLMCall) > 0, r.settings.Policy.Checkpoints != nil
+	if !r.unstepped() {
+		return begun, nil
+	}
 	if begun.End, err = a.vet(ctx, r); err != nil || begun.End != nil {
 		return begun, err
 	}
@@ -76,6 +79,9 @@ func (a *Agent) Begin(ctx context.Context, start Start) (Begun, error) {
 	}
 	return begun, a.prefetch(ctx, r)
 }
+
+// unstepped is false when a workflow goes through its beginning again after a crash, with the task further on.
+func (r *run) unstepped() bool { return !r.Status.Final() && r.Steps == 0 && r.LastReserved == 0 }
 
 // vet returns the ending of a turn that must not start: its sandbox is missing, or a hook refuses it.
 func (a *Agent) vet(ctx context.Context, r *run) (*Ending, error) {

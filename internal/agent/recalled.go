@@ -16,7 +16,7 @@ func (r *run) usesProvider() bool {
 
 // prefetch puts what the outside memory recalls after the prompt, where it leaves the cached prefix alone.
 func (a *Agent) prefetch(ctx context.Context, r *run) error {
-	if !r.usesProvider() || r.Steps > 0 {
+	if !r.usesProvider() {
 		return nil
 	}
 	session, err := a.DB.GetSession(ctx, r.SessionID)
