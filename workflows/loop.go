@@ -91,7 +91,7 @@ func (l *loop) run(ctx workflow.Context) (*agent.Finished, error) {
 // step calls the model and does what follows. It returns an ending if the task is over.
 func (l *loop) step(ctx workflow.Context) (*agent.Ending, error) {
 	step := agent.Step{TaskID: l.TaskID, Number: l.Step}
-	decision, err := quick(acts.TryCallModel, acts.CallModel).run(ctx, l, "", fmt.Sprintf("step %d", l.Step), step)
+	decision, err := l.callModel(ctx, step)
 	switch {
 	case err != nil:
 		return nil, err
@@ -110,6 +110,18 @@ func (l *loop) step(ctx workflow.Context) (*agent.Ending, error) {
 		// A signal that came during the last call still gets an answer.
 		return decision.End, l.takeSignals(ctx)
 	}
+}
+
+func (l *loop) callModel(ctx workflow.Context, step agent.Step) (agent.Decision, error) {
+	call, summary := quick(acts.TryCallModel, acts.CallModel), fmt.Sprintf("step %d", step.Number)
+	history := workflow.GetInfo(ctx).GetCurrentHistoryLength()
+	decision, err := call.run(ctx, l, "", summary, step)
+	// A bare client steers by signal, which a sprint holds back. Reading the answer again, as an activity, lets it in.
+	if err == nil && l.Inline && decision.End != nil && decision.End.Status == api.Completed && history == workflow.GetInfo(ctx).GetCurrentHistoryLength() {
+		l.pace.rest(ctx)
+		return call.run(ctx, l, "", summary, step)
+	}
+	return decision, err
 }
 
 // runTools runs calls in their order, except that neighbours which only read, or which all delegate, run side by side.
