@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"net/http/pprof"
 
 	"github.com/herma-agent/herma/internal/access"
 	"github.com/herma-agent/herma/internal/daemon"
@@ -15,6 +16,8 @@ const maxHelloBytes = 1 << 20
 // routes are a profile's own. Only the health check is open without the token.
 func (p *process) routes(ctx context.Context, token access.Token) http.Handler {
 	private := http.NewServeMux()
+	private.HandleFunc("GET /debug/pprof/", pprof.Index)
+	private.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	mux := p.monitoring(token.Require)
 	mux.Handle(httpapi.Prefix, httpapi.New(ctx, httpapi.Options{Home: p.Home, Token: token, Client: p.client, DB: p.worker.Dispatcher().DB}))
 	mux.Handle("/", token.Require(private))
