@@ -10,7 +10,7 @@ NODE_MODULES := $(addsuffix /node_modules/.package-lock.json,examples/typescript
 
 .DEFAULT_GOAL := build
 .NOTPARALLEL:
-.PHONY: build deps run test chaos soak bench-recall bench-search demo live picture lint generate help go postgres meilisearch test-binary lint-tools
+.PHONY: build deps run test chaos soak bench bench-recall bench-search demo live picture lint generate help go postgres meilisearch test-binary lint-tools
 
 build: go ## Build bin/herma
 	go build -o bin/herma ./cmd/herma
@@ -33,6 +33,10 @@ chaos: test-binary ## Run the fault campaign (KILLS=300, SEED, LANES)
 soak: test-binary ## Run the long task and the many tasks at full size
 	@scripts/tools.sh temporal
 	E2E_FULL=1 E2E_BINARY="$(TOOLS)/herma" go test ./e2e -count=1 -parallel 1 -vet=off -timeout 2h -run 'TestLongTask|TestManyTasks' -v
+
+bench: postgres build ## Measure speed and memory against the targets (ONLY=step,cli QUICK=1 SOAK=30m)
+	@scripts/tools.sh bubblewrap
+	go run ./e2e/bench -herma bin/herma $(if $(ONLY),-only $(ONLY)) $(if $(QUICK),-quick) $(if $(SOAK),-soak $(SOAK))
 
 bench-recall: go postgres meilisearch ## Measure how often search finds the right conversation (DATA=a LoCoMo file)
 	go run ./e2e/benchrecall -data "$(or $(DATA),$(error name a LoCoMo file: make bench-recall DATA=locomo10.json))"

@@ -44,6 +44,11 @@ type Option func(*Server)
 // WithWindow answers any request of more than this many tokens with the provider's overflow error.
 func WithWindow(tokens int) Option { return func(s *Server) { s.window = tokens } }
 
+// WithMiddleware wraps the server's handler, as a benchmark does to take the server's own time out of its figures.
+func WithMiddleware(wrap func(http.Handler) http.Handler) Option {
+	return func(s *Server) { s.http.Handler = wrap(s.http.Handler) }
+}
+
 // Start serves script on a free loopback port. It panics if there is none.
 func Start(script Script, options ...Option) *Server {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
@@ -52,14 +57,14 @@ func Start(script Script, options ...Option) *Server {
 	}
 	root := "http://" + listener.Addr().String()
 	s := &Server{URL: root + "/v1", AnthropicURL: root, script: script}
-	for _, option := range options {
-		option(s)
-	}
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/chat/completions", s.completions(chat{}))
 	mux.Handle("POST /v1/messages", s.completions(anthropic{}))
 	mux.HandleFunc("GET /v1/models", listModels)
 	s.http = &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute}
+	for _, option := range options {
+		option(s)
+	}
 	go func() { _ = s.http.Serve(listener) }() // It returns only when closed.
 	return s
 }
