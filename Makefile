@@ -34,9 +34,10 @@ soak: test-binary ## Run the long task and the many tasks at full size
 	@scripts/tools.sh temporal
 	E2E_FULL=1 E2E_BINARY="$(TOOLS)/herma" go test ./e2e -count=1 -parallel 1 -vet=off -timeout 2h -run 'TestLongTask|TestManyTasks' -v
 
-bench: postgres build ## Measure speed and memory against the targets (ONLY=step,cli QUICK=1 SOAK=30m)
-	@scripts/tools.sh bubblewrap
-	go run ./e2e/bench -herma bin/herma $(if $(ONLY),-only $(ONLY)) $(if $(QUICK),-quick) $(if $(SOAK),-soak $(SOAK))
+bench: postgres build ## Measure speed and memory against the targets (OPENCLAW=1, ONLY=step,cli, QUICK=1, SOAK=30m)
+	@scripts/tools.sh git bubblewrap $(if $(OPENCLAW),openclaw)
+	go run ./e2e/bench -herma bin/herma $(if $(OPENCLAW),-openclaw "$(TOOLS)/openclaw") \
+		$(if $(ONLY),-only $(ONLY)) $(if $(QUICK),-quick) $(if $(SOAK),-soak $(SOAK))
 
 bench-recall: go postgres meilisearch ## Measure how often search finds the right conversation (DATA=a LoCoMo file)
 	go run ./e2e/benchrecall -data "$(or $(DATA),$(error name a LoCoMo file: make bench-recall DATA=locomo10.json))"

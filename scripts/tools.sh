@@ -53,6 +53,21 @@ compose_from_docker() {
 	return 1
 }
 
+# Only the benchmark runs OpenClaw. It needs a newer Node than the tests do, so it has one of its own.
+openclaw_from_npm() {
+	node_bin=$tools/conda/openclaw-node/bin
+	[ -x "$node_bin/node" ] || from_conda "${node_bin%/bin}" 'nodejs>=24.16,<25' || return
+	run env PATH="$node_bin:$PATH" npm install --prefix "$tools/openclaw" --save-exact --ignore-scripts \
+		--no-audit --no-fund --no-update-notifier "openclaw@$1" || return
+	cat >"$tools/bin/openclaw" <<-END
+		#!/bin/sh
+		# OpenClaw $1
+		tools=\${0%/*}/..
+		PATH="\$tools/conda/openclaw-node/bin:\$PATH" exec node "\$tools/openclaw/node_modules/openclaw/openclaw.mjs" "\$@"
+	END
+	chmod +x "$tools/bin/openclaw"
+}
+
 need() {
 	case $1 in
 	git) have git || from_brew git || from_system git ;;
@@ -77,6 +92,10 @@ need() {
 	workflowcheck)
 		version=v0.6.0
 		built_from workflowcheck $version || go_tool "go.temporal.io/sdk/contrib/tools/workflowcheck@$version"
+		;;
+	openclaw)
+		version=2026.9.6
+		grep -qsx "# OpenClaw $version" "$tools/bin/openclaw" || openclaw_from_npm $version
 		;;
 	sqlc)
 		version=v1.31.1

@@ -15,6 +15,9 @@ import (
 // agent is a program under measurement, in a scratch home of its own.
 type agent interface {
 	fmt.Stringer
+	// shellTool names its tool that runs a command.
+	shellTool() string
+
 	// up starts the stack unless it runs, and returns when it takes work.
 	up(context.Context) error
 	// down stops all of it, if it runs.

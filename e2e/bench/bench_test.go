@@ -35,9 +35,33 @@ func TestTheModelsTimeIsNoPartOfAStep(t *testing.T) {
 		return exchange{step: step, received: time.UnixMilli(received), replied: time.UnixMilli(replied)}
 	}
 	exchanges := timeline{at(0, 0, 500), at(1, 530, 900), at(1, 2000, 2010), at(2, 2030, 2031), at(3, 2071, 2072)}
-	assert.Equal(t, []float64{30, 20, 40}, exchanges.stepTimes(1, 3), "a repeated request is not a step")
-	assert.Equal(t, []float64{20}, exchanges.stepTimes(2, 2))
+	assert.Equal(t, []float64{30, 20, 40}, exchanges.steps().times(), "a repeated request is not a step")
 	assert.Equal(t, 882*time.Millisecond, exchanges.modelTime())
+}
+
+func TestLateStepsAreComparedAtTheEarlySizes(t *testing.T) {
+	var all steps
+	for number := range 100 {
+		all = append(all, step{number: number, bytes: 1000 + number%20})
+	}
+	early := all.around(3, 1)
+	assert.Equal(t, []float64{1002, 1003, 1004}, early.sizes())
+	assert.Equal(t, steps{all[63], all[64], all[82], all[83]}, all.around(73, 10).sizedLike(early))
+}
+
+func TestTheTableJudgesTheMedianAgainstEachTarget(t *testing.T) {
+	rows, err := chooseRows("step,cli", 0)
+	require.NoError(t, err)
+	found := report{
+		rows:     rows,
+		herma:    results{"step": {{samples: []float64{20, 25, 90}}}, "cli": nil},
+		openclaw: results{"step": {{samples: []float64{40}}}},
+	}
+	assert.Equal(t, []line{
+		{"step", "Added time for a shell step", "25.0 ms (21.0–77.0, n=3)", "≤ 30 ms", "met", "40.0 ms"},
+		{"step", "The same against OpenClaw's", "0.62×", "≤ 0.5×", "missed", ""},
+		{"cli", "A one-call turn, by command line", "failed", "≤ 200 ms", "", ""},
+	}, found.lines()[2:])
 }
 
 func TestTheKeptShareEndsAtTheFirstChange(t *testing.T) {

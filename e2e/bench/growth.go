@@ -11,27 +11,29 @@ import (
 	"strings"
 )
 
-// longTurn runs in a window so small that compression keeps the late steps' requests about the size of the early ones'.
+// longTurn runs in a window so small that compression brings the requests back to their early sizes every 25 steps or so.
+// Of the late steps, only those at such a size count.
 func (b *bench) longTurn(ctx context.Context, _ agent) ([]reading, error) {
-	const early, reach = 10, 8
-	late := b.size.lateStep
+	const earlyStep, earlyReach, lateReach = 10, 8, 25
 	if err := b.warm(ctx, b.herma); err != nil {
 		return nil, err
 	}
 	narrow := *b.herma
-	narrow.Herma = narrow.With("HERMA_MODEL_CONTEXT_LENGTH=8000")
-	_, exchanges, err := b.model.assign(late+reach).run(ctx, narrow.command)
+	narrow.Herma = narrow.With("HERMA_MODEL_CONTEXT_LENGTH=6000", "HERMA_COMPRESSION_PROTECT_LAST_N=2")
+	_, exchanges, err := b.model.assign(b.size.lateStep+lateReach).run(ctx, narrow.command)
 	if err != nil {
 		return nil, err
 	}
-	around := func(step int) (float64, string) {
-		took := reading{samples: exchanges.stepTimes(step-reach, step+reach)}
-		return median(took.samples), fmt.Sprintf("around step %d, %s with requests of %.1f KB",
-			step, took.format(milliseconds), median(exchanges.kilobytes(step-reach, step+reach)))
+	early := exchanges.steps().around(earlyStep, earlyReach)
+	late := exchanges.steps().around(b.size.lateStep, lateReach).sizedLike(early)
+	if len(late) == 0 {
+		return nil, errors.New("no late request was as small as an early one")
 	}
-	before, first := around(early)
-	after, second := around(late)
-	return []reading{{[]float64{after / before}, first + "; " + second}}, b.herma.drain(ctx)
+	describe := func(number int, s steps) string {
+		return fmt.Sprintf("around step %d, %s with requests of %.1f KB", number, reading{samples: s.times()}.format(milliseconds), median(s.sizes())/1000)
+	}
+	note := describe(earlyStep, early) + "; " + describe(b.size.lateStep, late)
+	return []reading{{[]float64{median(late.times()) / median(early.times())}, note}}, b.herma.drain(ctx)
 }
 
 // largeHome takes turns in two new homes by turns, so that whatever else the machine does falls on both alike.

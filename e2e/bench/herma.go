@@ -44,6 +44,8 @@ func newHerma(binary, dir string, m *model) (*herma, error) {
 
 func (*herma) String() string { return "Herma" }
 
+func (*herma) shellTool() string { return "terminal" }
+
 // sandbox says which one is in force. Without one, the figures would flatter.
 func (h *herma) sandbox(ctx context.Context) (string, error) {
 	findings, err := rig.JSON[[]struct{ Name, Status, Detail string }](ctx, h.Herma, "doctor")

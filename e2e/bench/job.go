@@ -12,6 +12,8 @@ import (
 // job is the model's side of one turn: so many shell steps, and then an answer.
 type job struct {
 	id, steps int
+	// shellTool is what the agent calls the tool for a step.
+	shellTool string
 	// conversation names the one that the turn joins. Without a name it has one to itself.
 	conversation string
 	keepRequests bool
@@ -72,34 +74,4 @@ func (j *job) run(ctx context.Context, through door) (time.Duration, timeline, e
 	}
 	exchanges, err := j.wait(ctx)
 	return took - exchanges.modelTime(), exchanges, err
-}
-
-// timeline is a job's exchanges, in order.
-type timeline []exchange
-
-func (t timeline) modelTime() (sum time.Duration) {
-	for _, e := range t {
-		sum += e.replied.Sub(e.received)
-	}
-	return sum
-}
-
-// stepTimes returns, for steps first to last, the milliseconds from the reply with the command to the request with its result.
-func (t timeline) stepTimes(first, last int) (samples []float64) {
-	for i := 1; i < len(t); i++ {
-		if step := t[i].step; step >= first && step <= last && step == t[i-1].step+1 {
-			samples = append(samples, inMilliseconds(t[i].received.Sub(t[i-1].replied)))
-		}
-	}
-	return samples
-}
-
-// kilobytes returns the sizes of the requests that brought the results of steps first to last.
-func (t timeline) kilobytes(first, last int) (sizes []float64) {
-	for _, e := range t {
-		if e.step >= first && e.step <= last {
-			sizes = append(sizes, float64(e.bytes)/1000)
-		}
-	}
-	return sizes
 }

@@ -64,7 +64,7 @@ func (b *bench) step(ctx context.Context, a agent) ([]reading, error) {
 			if err != nil {
 				return 0, err
 			}
-			samples = append(samples, exchanges.stepTimes(1, b.size.steps)...)
+			samples = append(samples, exchanges.steps().times()...)
 		}
 		return len(samples), nil
 	})

@@ -1,7 +1,7 @@
 // Bench measures what a built herma adds to a model that answers at once, and prints each figure beside its target.
 // It reads processes from /proc, so it needs Linux. The method is in docs/performance.md.
 //
-//	go run ./e2e/bench -herma bin/herma
+//	go run ./e2e/bench -herma bin/herma -openclaw .tools/bin/openclaw
 //	go run ./e2e/bench -herma bin/herma -only step,cli -quick
 //	go run ./e2e/bench -herma bin/herma -soak 30m
 package main
@@ -24,14 +24,15 @@ import (
 const rowTimeout = 10 * time.Minute
 
 type options struct {
-	herma, only string
-	quick, keep bool
-	soak        time.Duration
+	herma, openclaw, only string
+	quick, keep           bool
+	soak                  time.Duration
 }
 
 func main() {
 	var o options
 	flag.StringVar(&o.herma, "herma", "bin/herma", "the `program` to measure")
+	flag.StringVar(&o.openclaw, "openclaw", "", "measure this OpenClaw `program` too, after Herma")
 	flag.StringVar(&o.only, "only", "", "measure only these `rows`, of "+rowNames())
 	flag.BoolVar(&o.quick, "quick", false, "take few samples, at small sizes")
 	flag.BoolVar(&o.keep, "keep", false, "keep the scratch homes, with their logs")
@@ -58,6 +59,11 @@ func run(o options) error {
 	if o.herma, err = existing(o.herma); err != nil {
 		return err
 	}
+	if o.openclaw != "" {
+		if o.openclaw, err = existing(o.openclaw); err != nil {
+			return err
+		}
+	}
 	dir, err := os.MkdirTemp("", "herma-bench-")
 	if err != nil {
 		return err
@@ -79,6 +85,11 @@ func run(o options) error {
 		return err
 	}
 	found.herma, err = b.measure(ctx, b.herma, rows)
+	if o.openclaw != "" {
+		var failure error
+		found.openclaw, failure = b.measureOpenClaw(ctx, o.openclaw, rows)
+		err = errors.Join(err, failure)
+	}
 	found.print(os.Stdout)
 	if err != nil || o.keep {
 		log.Printf("the homes and their logs are in %s", dir)
@@ -104,8 +115,17 @@ type bench struct {
 	size size
 }
 
+func (b *bench) measureOpenClaw(ctx context.Context, program string, rows []row) (results, error) {
+	peer, err := newOpenClaw(program, b.dir, b.model)
+	if err != nil {
+		return nil, err
+	}
+	return b.measure(ctx, peer, rows)
+}
+
 // measure takes an agent through the rows, and stops it. A row that fails does not cost the others their figures.
 func (b *bench) measure(ctx context.Context, a agent, rows []row) (results, error) {
+	b.model.serve(a)
 	found := results{}
 	var problems []error
 	for _, row := range rows {

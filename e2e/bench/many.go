@@ -42,7 +42,7 @@ func (b *bench) many(ctx context.Context, a agent) ([]reading, error) {
 	if err != nil {
 		return nil, err
 	}
-	steps := len(jobs) * b.size.taskSteps
+	total := len(jobs) * b.size.taskSteps
 	var took time.Duration
 	cpu, err := spent(a, func() (int, error) {
 		began := time.Now()
@@ -53,7 +53,7 @@ func (b *bench) many(ctx context.Context, a agent) ([]reading, error) {
 			}
 		}
 		took = time.Since(began)
-		return steps, nil
+		return total, nil
 	})
 	if err != nil {
 		return nil, err
@@ -63,5 +63,5 @@ func (b *bench) many(ctx context.Context, a agent) ([]reading, error) {
 	modelShare := (ownAfter - ownBefore) / float64(runtime.NumCPU())
 	note := fmt.Sprintf("%d tasks of %d steps in %s, of which the model took %s; CPU for a step: %s",
 		len(jobs), b.size.taskSteps, seconds.format(took.Seconds()), seconds.format(modelShare), cpu.format(milliseconds))
-	return []reading{{[]float64{float64(steps) / (took.Seconds() - modelShare)}, note}}, errors.Join(err, a.drain(ctx))
+	return []reading{{[]float64{float64(total) / (took.Seconds() - modelShare)}, note}}, errors.Join(err, a.drain(ctx))
 }

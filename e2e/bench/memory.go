@@ -53,7 +53,7 @@ func (b *bench) idle(ctx context.Context, a agent) ([]reading, error) {
 
 // soak runs one short turn after another, by HTTP and by command line, and looks at the memory between them.
 func (b *bench) soak(ctx context.Context, a agent) ([]reading, error) {
-	const looks, steps = 60, 10
+	const looks, length = 60, 10
 	if err := b.warm(ctx, a); err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (b *bench) soak(ctx context.Context, a agent) ([]reading, error) {
 	doors := []door{a.command, a.post}
 	for began := time.Now(); len(series) < looks; {
 		for due := b.size.soak * time.Duration(len(series)+1) / looks; time.Since(began) < due; turns++ {
-			if _, _, err := b.model.assign(steps).run(ctx, doors[turns%len(doors)]); err != nil {
+			if _, _, err := b.model.assign(length).run(ctx, doors[turns%len(doors)]); err != nil {
 				return nil, err
 			}
 		}
@@ -78,7 +78,7 @@ func (b *bench) soak(ctx context.Context, a agent) ([]reading, error) {
 			log.Printf("after %s and %d turns: %s", time.Since(began).Round(time.Second), turns, held.format(mebibytes))
 		}
 	}
-	note := fmt.Sprintf("%d turns of %d steps in %s; the median PSS of each quarter:", turns, steps, b.size.soak)
+	note := fmt.Sprintf("%d turns of %d steps in %s; the median PSS of each quarter:", turns, length, b.size.soak)
 	for quarter := range slices.Chunk(series, looks/4) {
 		note += " " + mebibytes.format(median(quarter))
 	}

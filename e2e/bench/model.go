@@ -24,6 +24,8 @@ type model struct {
 
 	mu   sync.Mutex
 	jobs map[int]*job
+	// shellTool is that of the agent whose turn it is to be measured.
+	shellTool string
 	// issued counts the jobs so far, and reported the server's refusals that a row has answered for.
 	issued, reported int
 }
@@ -70,12 +72,19 @@ func timed(next http.Handler) http.Handler {
 	})
 }
 
+// serve makes the jobs that follow an agent's.
+func (m *model) serve(a agent) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.shellTool = a.shellTool()
+}
+
 // assign makes a job of so many shell steps.
 func (m *model) assign(steps int) *job {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.issued++
-	j := &job{id: m.issued, steps: steps, answered: make(chan struct{})}
+	j := &job{id: m.issued, steps: steps, shellTool: m.shellTool, answered: make(chan struct{})}
 	m.jobs[j.id] = j
 	return j
 }
@@ -127,7 +136,8 @@ func (m *model) answer(request scripted.Request) scripted.Response {
 		return scripted.Say(j.answer())
 	}
 	// It writes to the workspace, so that no agent may take it for a read. Only running it puts the marker together.
-	return rig.Shell(fmt.Sprintf(`echo %d >>steps.txt; printf 'job %%d step %%d ran\n' %d %[1]d`, step+1, j.id))
+	command := fmt.Sprintf(`echo %d >>steps.txt; printf 'job %%d step %%d ran\n' %d %[1]d`, step+1, j.id)
+	return scripted.Use(scripted.Tool(j.shellTool, map[string]any{"command": command}))
 }
 
 // refusals returns an error if the server has refused a request since the last call, as a retry would spoil a figure.

@@ -26,11 +26,13 @@ func (r results) cell(of row, figure int) string {
 
 // report is all that a run found.
 type report struct {
-	rows    []row
-	herma   results
-	quick   bool
-	sandbox string
-	began   time.Time
+	rows  []row
+	herma results
+	// openclaw is nil if it was not measured.
+	openclaw results
+	quick    bool
+	sandbox  string
+	began    time.Time
 	// load is the machine's load average before the run.
 	load float64
 }
@@ -46,20 +48,40 @@ func (r report) print(w io.Writer) {
 	fmt.Fprintln(w)
 
 	grid := tabwriter.NewWriter(w, 0, 0, 1, ' ', 0)
-	line := func(cells ...string) { fmt.Fprintf(grid, "| %s\t|\n", strings.Join(cells, "\t| ")) }
-	line("Row", "Figure", "Herma", "Target", "Result")
-	line("---", "---", "---", "---", "---")
-	for _, row := range r.rows {
-		for i, figure := range row.figures {
-			result := ""
-			if readings := r.herma[row.name]; readings != nil {
-				result = verdict(figure.met(median(readings[i].samples)))
-			}
-			line(row.name, figure.label, r.herma.cell(row, i), targetOf(figure), result)
+	for _, l := range r.lines() {
+		cells := []string{l.row, l.label, l.herma, l.target, l.result}
+		if r.openclaw != nil {
+			cells = append(cells, l.openclaw)
 		}
+		fmt.Fprintf(grid, "| %s\t|\n", strings.Join(cells, "\t| "))
 	}
 	_ = grid.Flush() // Like the lines around it, it goes to a terminal.
 	r.printNotes(w, "Herma", r.herma)
+	r.printNotes(w, "OpenClaw", r.openclaw)
+}
+
+// line is the cells of one line of the table.
+type line struct{ row, label, herma, target, result, openclaw string }
+
+func (r report) lines() []line {
+	lines := []line{{"Row", "Figure", "Herma", "Target", "Result", "OpenClaw"}, {"---", "---", "---", "---", "---", "---"}}
+	for _, row := range r.rows {
+		ours, theirs := r.herma[row.name], r.openclaw[row.name]
+		for i, f := range row.figures {
+			l := line{row: row.name, label: f.label, herma: r.herma.cell(row, i), target: targetOf(f), openclaw: r.openclaw.cell(row, i)}
+			if ours != nil {
+				l.result = verdict(f, median(ours[i].samples))
+			}
+			lines = append(lines, l)
+			if f.ofOpenClaw > 0 && ours != nil && theirs != nil {
+				share, ratio := figure{unit: times, target: f.ofOpenClaw}, median(ours[i].samples)/median(theirs[i].samples)
+				lines = append(lines, line{
+					row: row.name, label: "The same against OpenClaw's", herma: times.format(ratio), target: targetOf(share), result: verdict(share, ratio),
+				})
+			}
+		}
+	}
+	return lines
 }
 
 func (r report) printNotes(w io.Writer, agent string, found results) {
@@ -82,8 +104,8 @@ func targetOf(f figure) string {
 	return fmt.Sprintf("%s %g%s", bound, f.target, f.unit.suffix)
 }
 
-func verdict(met bool) string {
-	if met {
+func verdict(f figure, value float64) string {
+	if f.met(value) {
 		return "met"
 	}
 	return "missed"

@@ -26,13 +26,13 @@ func (b *bench) tokens(ctx context.Context, a agent) ([]reading, error) {
 
 // prefix follows one conversation through several turns, too short to be compressed.
 func (b *bench) prefix(ctx context.Context, a agent) ([]reading, error) {
-	const turns, steps = 3, 4
+	const turns, length = 3, 4
 	if err := a.up(ctx); err != nil {
 		return nil, err
 	}
 	var all timeline
 	for range turns {
-		j := b.model.assign(steps)
+		j := b.model.assign(length)
 		j.conversation, j.keepRequests = "prefix", true
 		_, exchanges, err := j.run(ctx, a.command)
 		if err != nil {

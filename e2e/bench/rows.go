@@ -25,6 +25,8 @@ type figure struct {
 	target float64
 	// floor says that the target is the least that will do, and not the most.
 	floor bool
+	// ofOpenClaw, if set, is a second target: the most that Herma's figure may be, as a multiple of OpenClaw's.
+	ofOpenClaw float64
 }
 
 func (f figure) met(value float64) bool {
@@ -53,7 +55,7 @@ var table = []row{
 		{label: "Requests that extend the previous one", unit: percent, target: 100, floor: true},
 	}},
 	{name: "step", measure: (*bench).step, figures: []figure{
-		{label: "Added time for a shell step", unit: milliseconds, target: 30},
+		{label: "Added time for a shell step", unit: milliseconds, target: 30, ofOpenClaw: 0.5},
 	}},
 	{name: "http", measure: (*bench).httpTurn, figures: []figure{
 		{label: "A one-call turn, by HTTP", unit: milliseconds, target: 120},
@@ -133,6 +135,6 @@ var (
 	}
 	quickSize = size{
 		starts: 1, turns: 5, patience: 5 * time.Second, stepTurns: 1, steps: 25, settle: 3 * time.Second, idle: 5 * time.Second,
-		tasks: 20, taskSteps: 4, lateStep: 80, messages: 5000,
+		tasks: 20, taskSteps: 4, lateStep: 60, messages: 5000,
 	}
 )
