@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const (
@@ -136,21 +137,31 @@ func keyOfVariable(name string, file assignments) keyPath {
 		return modelName
 	}
 	var best keyPath
-	for _, leaf := range leaves {
-		if leaf.variable() == name {
+	for i, variable := range leafVariables() {
+		leaf := leaves[i]
+		if variable == name {
 			return leaf
 		}
 		// The longest key wins: X_CACHED_INPUT is not the input of an entry X_CACHED.
-		if path := entryKey(leaf, name, file); path != nil && (best == nil || len(path.last()) > len(best.last())) {
+		if path := entryKey(leaf, variable, name, file); path != nil && (best == nil || len(path.last()) > len(best.last())) {
 			best = path
 		}
 	}
 	return best
 }
 
-// entryKey matches a variable against a leaf of a table or list, such as prices.*.input.
-func entryKey(leaf keyPath, name string, file assignments) keyPath {
-	prefix, suffix, isEntry := strings.Cut(leaf.variable(), anyName)
+// leafVariables spells each of leaves once, since settings are read anew for every command that a model runs.
+var leafVariables = sync.OnceValue(func() []string {
+	variables := make([]string, len(leaves))
+	for i, leaf := range leaves {
+		variables[i] = leaf.variable()
+	}
+	return variables
+})
+
+// entryKey matches a variable against a leaf of a table or list, such as prices.*.input, which pattern spells.
+func entryKey(leaf keyPath, pattern, name string, file assignments) keyPath {
+	prefix, suffix, isEntry := strings.Cut(pattern, anyName)
 	rest, hasPrefix := strings.CutPrefix(name, prefix)
 	spelled, hasSuffix := strings.CutSuffix(rest, suffix)
 	if !isEntry || !hasPrefix || !hasSuffix {

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -87,10 +86,13 @@ const variablePrefix = "HERMA_"
 // variable returns the name of the environment variable that sets the key.
 func (p keyPath) variable() string { return variablePrefix + variableSpelling(p.String()) }
 
-var notInVariable = regexp.MustCompile(`[^A-Z0-9*]`)
-
 func variableSpelling(name string) string {
-	return notInVariable.ReplaceAllString(strings.ToUpper(name), "_")
+	return strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '*' {
+			return r
+		}
+		return '_'
+	}, strings.ToUpper(name))
 }
 
 // listIndex reads a position in a list.

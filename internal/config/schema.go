@@ -33,7 +33,7 @@ const (
 //   - shorthand: the key that is meant when a section is given a plain value
 //   - optional: a section that has no defaults, and is listed only as far as it is set
 type field struct {
-	name        string
+	name, alias string
 	kind        kind
 	goType      reflect.Type
 	tag         reflect.StructTag
@@ -52,7 +52,7 @@ var (
 )
 
 func describe(name string, t reflect.Type, tag reflect.StructTag, optional bool) *field {
-	f := &field{name: name, kind: kindOf(t), goType: t, tag: tag, optional: optional || tag.Get("optional") != ""}
+	f := &field{name: name, alias: tag.Get("alias"), kind: kindOf(t), goType: t, tag: tag, optional: optional || tag.Get("optional") != ""}
 	switch f.kind {
 	case kindSection:
 		for _, member := range reflect.VisibleFields(t) {
@@ -135,7 +135,7 @@ func (f *field) child(name string) *field {
 		return nil
 	}
 	for _, child := range f.children {
-		if child.name == anyName || strings.EqualFold(name, child.name) || strings.EqualFold(name, child.tag.Get("alias")) {
+		if child.name == anyName || strings.EqualFold(name, child.name) || strings.EqualFold(name, child.alias) {
 			return child
 		}
 	}

@@ -48,6 +48,7 @@ func Run(ctx context.Context, options Options) error {
 	p := newProcess(options.Home, options.Config)
 	p.MetricsAddress = options.MetricsAddress
 	others := newRoster(p)
+	go returnSpareMemory(ctx)
 	slog.SetDefault(logs.New(p.keys.Writer(others.masking(output)), options.Config.Log))
 	return runDaemon(ctx, seat, p, others)
 }

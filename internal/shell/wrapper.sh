@@ -12,9 +12,9 @@ echo $$ >"$herma_spool/pid" || exit
 # The script is not an argument, so that it has no length limit and `pkill -f` cannot match it here.
 # The last folder goes to descriptor 7, which bash can move out of the way of the script's own.
 # The inner script is one line, so that errors give the command's own line numbers.
-"$@" "$herma_shell" -c 'herma_script=$(command -p cat) || exit; exec </dev/null; '\
-'if [ -n "$BASH_VERSION" ]; then exec 117>&7 7>&-; trap "pwd >&117" EXIT; else trap "pwd >&7" EXIT; fi; '\
-'eval "$herma_script"' \
+"$@" "$herma_shell" -c 'if [ -n "$BASH_VERSION" ]; then IFS= read -r -d "" herma_script; exec 117>&7 7>&-; trap "pwd >&117" EXIT; '\
+'else herma_script=$(command -p cat) || exit; trap "pwd >&7" EXIT; fi; '\
+'exec </dev/null; eval "$herma_script"' \
 	"${herma_shell##*/}" <"$herma_spool/script" >&4 2>&1 3>&- 4>&- 7>"$herma_spool/cwd"
 
 # The file exists already and is overwritten in place, which works on a full disk.

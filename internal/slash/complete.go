@@ -16,7 +16,7 @@ type Suggestion struct {
 func Complete(ctx context.Context, s State, line string) (suggestions []Suggestion) {
 	typed, slashed := strings.CutPrefix(line, "/")
 	name, args, named := strings.Cut(typed, " ")
-	if !slashed || name != "" && !commandName.MatchString(name) {
+	if !slashed || name != "" && !commandName().MatchString(name) {
 		return nil
 	}
 	if !named {

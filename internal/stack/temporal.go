@@ -17,6 +17,7 @@ import (
 	"go.temporal.io/server/temporal"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/herma-agent/herma/internal/stack/postgres"
 )
@@ -69,12 +70,17 @@ func startTemporal(ctx context.Context, pg *postgres.Server, ports Ports, gate *
 }
 
 func temporalConfig(ctx context.Context, pg *postgres.Server, ports Ports, logger log.Logger) (*config.Config, error) {
-	core, err := temporalDatabase(ctx, pg, "temporal", "postgresql/v12/temporal", logger)
-	if err != nil {
-		return nil, err
-	}
-	visibility, err := temporalDatabase(ctx, pg, "temporal_visibility", "postgresql/v12/visibility", logger)
-	if err != nil {
+	var core, visibility *config.SQL
+	var both errgroup.Group
+	both.Go(func() (err error) {
+		core, err = temporalDatabase(ctx, pg, "temporal", "postgresql/v12/temporal", logger)
+		return err
+	})
+	both.Go(func() (err error) {
+		visibility, err = temporalDatabase(ctx, pg, "temporal_visibility", "postgresql/v12/visibility", logger)
+		return err
+	})
+	if err := both.Wait(); err != nil {
 		return nil, err
 	}
 	internode, err := internodeTLS()
@@ -116,6 +122,13 @@ func tuning() dynamicconfig.StaticClient {
 		// The first start waits for this, once for the namespace and once for its search attributes.
 		dynamicconfig.NamespaceCacheRefreshInterval.Key(): time.Second,
 		dynamicconfig.HistoryCacheHostLevelMaxSize.Key():  4096,
+		// By default these are 2,200 goroutines, which would only queue for a few connections.
+		dynamicconfig.TransferProcessorSchedulerWorkerCount.Key():               64,
+		dynamicconfig.TimerProcessorSchedulerWorkerCount.Key():                  32,
+		dynamicconfig.MemoryTimerProcessorSchedulerWorkerCount.Key():            8,
+		dynamicconfig.VisibilityProcessorSchedulerWorkerCount.Key():             2,
+		dynamicconfig.ReplicationProcessorSchedulerWorkerCount.Key():            1,
+		dynamicconfig.ReplicationLowPriorityProcessorSchedulerWorkerCount.Key(): 1,
 		// Else a workflow that is deleted as it closes may be put back in the list.
 		dynamicconfig.VisibilityProcessorEnsureCloseBeforeDelete.Key(): true,
 		// Without this a stopping worker waits out its long polls.

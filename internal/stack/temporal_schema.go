@@ -3,6 +3,7 @@ package stack
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"go.temporal.io/server/common/config"
 	"go.temporal.io/server/common/log"
@@ -19,7 +20,9 @@ func temporalDatabase(ctx context.Context, pg *postgres.Server, name, schemaName
 		return &config.SQL{
 			PluginName: postgresql.PluginNamePGX, ConnectProtocol: "tcp", ConnectAddr: pg.Address(),
 			User: postgres.User, Password: pg.Password, DatabaseName: database,
-			MaxConns: 12, MaxIdleConns: 12,
+			// Each of five services has such a pool, and each connection is a process of 2 MiB.
+			// A lifetime is the only way that Temporal offers to close those that a burst has left.
+			MaxConns: 6, MaxIdleConns: 6, MaxConnLifetime: time.Minute,
 		}
 	}
 	upgrade := func(database string, isNew bool) error {
