@@ -40,6 +40,8 @@ const (
 type Options struct {
 	// Home is the home folder. The default is $HERMA_HOME, else ~/.herma.
 	Home string
+	// Profile names a profile of that home. The default is the home's own, whatever `herma profile use` has chosen.
+	Profile string
 	// Binary is the herma program that serves the home. The default is the one on the PATH.
 	Binary string
 	// Source labels the tasks that this client starts, and picks their policy. The default is "starter".
@@ -83,6 +85,11 @@ func IsInvalid(err error) bool {
 // New returns a client. It connects, and starts the daemon, on first use.
 func New(options Options) (*Client, error) {
 	h, err := home.Find(options.Home)
+	if err == nil && options.Profile != "" {
+		if h, err = h.OfProfile(options.Profile); err != nil {
+			return nil, task.Invalid("%v", err)
+		}
+	}
 	options.Binary, options.Source = cmp.Or(options.Binary, "herma"), cmp.Or(options.Source, "starter")
 	return &Client{options: options, connection: &connection{home: h}}, err
 }

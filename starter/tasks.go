@@ -176,6 +176,9 @@ func limitOr(limit int) int {
 
 // Steer redirects a task at its next step. A task that has ended refuses.
 func (c *Client) Steer(ctx context.Context, id, text string) error {
+	if handed, err := c.whereHandedOver(ctx, id, func(other *Client, id string) error { return other.Steer(ctx, id, text) }); handed || err != nil {
+		return err
+	}
 	key := rand.Text()
 	return act(ctx, c, func(l *link) error { return task.Steer(ctx, l.DB.Queries, id, key, text) })
 }
@@ -183,6 +186,10 @@ func (c *Client) Steer(ctx context.Context, id, text string) error {
 // Cancel asks a task to stop, with its model call and its commands. [Client.Wait] tells when
 // it has. A task that has ended stays as it is.
 func (c *Client) Cancel(ctx context.Context, id string) error {
+	// A profile that has gone has nothing left to stop.
+	if _, err := c.whereHandedOver(ctx, id, func(other *Client, id string) error { return other.Cancel(ctx, id) }); err != nil && !IsInvalid(err) {
+		return err
+	}
 	return act(ctx, c, func(l *link) error {
 		found, err := task.CancelIfQueued(ctx, l.DB.Queries, id)
 		if err != nil || found.Status != api.Running {

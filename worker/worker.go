@@ -93,7 +93,7 @@ func Start(ctx context.Context, options Options) (*Worker, error) {
 	}
 	w.agent.Provider = &provider.Service{DB: options.DB, Home: options.Home, Keys: options.Keys, MCP: w.agent.MCP}
 	bench := lab.Lab{Agent: w.agent}
-	w.agent.Reviewed = bench.Mine
+	w.agent.Reviewed, w.agent.AwaitElsewhere = bench.Mine, w.awaitElsewhere
 	var background context.Context
 	background, w.stopChores = context.WithCancel(context.WithoutCancel(ctx))
 	if err = prepareNamespace(ctx, temporal, options.Services.Temporal.Namespace); err == nil {

@@ -42,6 +42,8 @@ type Agent struct {
 	Metrics  *metrics.Metrics
 	// Host names this machine, where workers run on several.
 	Host string
+	// AwaitElsewhere returns a task of another profile once it has ended.
+	AwaitElsewhere func(context.Context, task.Handover) (api.Task, error)
 	// Reviewed, if set, is called as a review ends, on the machine of its turn.
 	Reviewed func(context.Context, store.Task) error
 

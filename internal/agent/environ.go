@@ -20,7 +20,7 @@ func (a *Agent) commandEnv(ctx context.Context, r *run, s *site.Site) (env []str
 }
 
 func (a *Agent) variables(r *run, skills ...string) site.Variables {
-	variables := site.Variables{Config: a.learnSecrets(), Path: r.settings.Path, Granted: r.settings.Policy.Grants.For(skills...)}
+	variables := site.Variables{Home: a.Home, Config: a.learnSecrets(), Path: r.settings.Path, Granted: r.settings.Policy.Grants.For(skills...)}
 	variables.Keys = a.Keys.All()
 	for _, m := range r.settings.Models {
 		variables.Withheld = append(variables.Withheld, m.KeySource)

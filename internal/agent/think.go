@@ -39,6 +39,9 @@ func (a *Agent) Think(ctx context.Context, step Step) (Decision, error) {
 	if r.Status == api.Running && r.Kind == api.KindCompression {
 		return a.planCompression(ctx, r, step)
 	}
+	if r.Status == api.Running && r.settings.Handover != nil {
+		return a.awaitHandover(ctx, r, step)
+	}
 	if r.Status == api.Running && r.Steps < step.Number {
 		if decision, err := a.ask(ctx, r, step); decision != nil || err != nil {
 			return *cmp.Or(decision, &Decision{}), err

@@ -42,7 +42,12 @@ func (a *app) backupCommand() *cobra.Command {
 			}); err != nil {
 				return err
 			}
-			return a.show(map[string]string{"file": file}, func() { a.say("Wrote %s. It includes .env, so keep it private.", file) })
+			return a.show(map[string]string{"file": file}, func() {
+				a.say("Wrote %s. It includes .env, so keep it private.", file)
+				if len(a.found.Members()) > 0 {
+					a.aside("It holds one profile. `herma -p NAME backup FILE` backs up another.")
+				}
+			})
 		},
 	}
 }
@@ -87,6 +92,9 @@ func (a *app) restoreCommand() *cobra.Command {
 				if result.Previous != "" {
 					a.say("What was here before is in %s.", result.Previous)
 				}
+				if len(a.home.Profiles()) > 0 {
+					a.aside("The daemon is stopped for every profile; `herma up` starts it.")
+				}
 			})
 		},
 	}
@@ -117,7 +125,7 @@ func (a *app) restore(ctx context.Context, archive *backup.Archive, force bool) 
 		}
 	}
 
-	if err := a.down(ctx); err != nil {
+	if err := a.stop(ctx, a.home.Root(), a.home); err != nil {
 		return result, err
 	}
 	seat, err := daemon.TakeSeat(ctx, a.home)
@@ -125,12 +133,11 @@ func (a *app) restore(ctx context.Context, archive *backup.Archive, force bool) 
 		return result, err
 	}
 	defer seat.Leave(true)
-	database, err := stack.Start(ctx, a.home, cfg)
+	dsn, stop, err := a.startDatabase(ctx, cfg)
 	if err != nil {
 		return result, err
 	}
-	defer database.Stop()
-	dsn := database.Services.PostgresDSN
+	defer stop()
 	err = withStore(ctx, dsn, func(db *store.Store) error {
 		if err := checkRoom(db); err != nil || len(inUse) == 0 {
 			return err
@@ -148,6 +155,26 @@ func (a *app) restore(ctx context.Context, archive *backup.Archive, force bool) 
 		return result, err
 	}
 	return result, archive.InstallFiles(a.home)
+}
+
+// startDatabase brings up the database that the home has with these settings. The caller holds the daemon's seat.
+func (a *app) startDatabase(ctx context.Context, cfg *config.Config) (dsn string, stop func(), err error) {
+	shared := cfg
+	if a.home.IsProfile() {
+		if shared, err = config.Load(a.home.Root()); err != nil {
+			return "", nil, err
+		}
+	}
+	embedded, err := stack.Start(ctx, a.home.Root(), shared)
+	if err != nil {
+		return "", nil, err
+	}
+	services, err := stack.Provide(ctx, embedded.Services, a.home, cfg)
+	if err != nil {
+		embedded.Stop()
+		return "", nil, err
+	}
+	return services.PostgresDSN, embedded.Stop, nil
 }
 
 // configAfter returns the configuration that the home will have, which names the database to fill.

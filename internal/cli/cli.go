@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/herma-agent/herma/internal/home"
+	"github.com/herma-agent/herma/internal/profile"
 	"github.com/herma-agent/herma/internal/task"
 	"github.com/herma-agent/herma/starter"
 )
@@ -35,9 +36,12 @@ func (e *exitError) Error() string { return e.message }
 // app is what commands share.
 type app struct {
 	console
-	home   home.Home
-	binary string
-	client *starter.Client
+	// found is the home that the environment names, and home the profile there that the command works on.
+	found, home home.Home
+	// profile is what -p names.
+	profile string
+	binary  string
+	client  *starter.Client
 }
 
 // Main runs the command line, and returns the exit code.
@@ -82,9 +86,10 @@ func (a *app) rootCommand() *cobra.Command {
 		Version:           thisBuild().String(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
-		PersistentPreRunE: func(*cobra.Command, []string) error { return a.open() },
+		PersistentPreRunE: a.open,
 	}
 	a.withChat(root)
+	root.PersistentFlags().StringVarP(&a.profile, "profile", "p", "", "work on the profile `NAME`, and not the active one")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
 	for _, group := range []struct {
 		title    string
@@ -92,7 +97,7 @@ func (a *app) rootCommand() *cobra.Command {
 	}{
 		{"Work:", []*cobra.Command{a.runCommand(), a.batchCommand(), a.tasksCommand(), a.approvalsCommand(), a.questionsCommand(), a.sessionsCommand(), a.usageCommand()}},
 		{"Learning:", []*cobra.Command{a.learnedCommand(), a.memoryCommand(), a.skillsCommand(), a.curatorCommand()}},
-		{"Settings:", []*cobra.Command{a.setupCommand(), a.modelCommand(), a.configCommand(), a.toolsCommand(), a.mcpCommand(), a.doctorCommand(), a.importCommand(), a.versionCommand()}},
+		{"Settings:", []*cobra.Command{a.setupCommand(), a.modelCommand(), a.configCommand(), a.toolsCommand(), a.mcpCommand(), a.profileCommand(), a.doctorCommand(), a.importCommand(), a.versionCommand()}},
 		{"The daemon:", []*cobra.Command{
 			a.upCommand(), a.downCommand(), a.statusCommand(), a.logsCommand(), a.uiCommand(), a.serveCommand(), a.workerCommand(), a.backupCommand(), a.restoreCommand(),
 		}},
@@ -124,8 +129,37 @@ func borrowExamples(command *cobra.Command) {
 }
 
 // open runs once the command line has been accepted.
-func (a *app) open() (err error) {
-	if a.home, err = home.Find(""); err != nil {
+func (a *app) open(*cobra.Command, []string) error { return a.openHome(a.chooseProfile) }
+
+// openRoot is [app.open] for the commands that are about all profiles, which work even if the active one is gone.
+func (a *app) openRoot(*cobra.Command, []string) error {
+	return a.openHome(func() (home.Home, error) { return a.found.Root(), nil })
+}
+
+// openOrRoot is [app.open] for a command that must work even if the active profile is gone.
+func (a *app) openOrRoot(*cobra.Command, []string) error {
+	return a.openHome(func() (home.Home, error) {
+		h, err := a.chooseProfile()
+		if err != nil && a.profile == "" {
+			return a.found.Root(), nil
+		}
+		return h, err
+	})
+}
+
+func (a *app) chooseProfile() (home.Home, error) {
+	h, err := profile.Choose(a.found, a.profile)
+	if err != nil {
+		return "", &exitError{exitUsage, err.Error()}
+	}
+	return h, nil
+}
+
+func (a *app) openHome(choose func() (home.Home, error)) (err error) {
+	if a.found, err = home.Find(""); err != nil {
+		return err
+	}
+	if a.home, err = choose(); err != nil {
 		return err
 	}
 	if a.binary, err = os.Executable(); err != nil {

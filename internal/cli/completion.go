@@ -36,6 +36,9 @@ func (a *app) addCompletion(root *cobra.Command) {
 			"powershell": "  herma completion powershell | Invoke-Expression",
 		}[shell.Name()]
 	}
+	_ = root.RegisterFlagCompletionFunc("profile", func(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		return a.profileNames(cmd.Context()), cobra.ShellCompDirectiveNoFileComp
+	})
 	for _, rule := range []struct {
 		family string
 		verbs  []string
@@ -46,15 +49,26 @@ func (a *app) addCompletion(root *cobra.Command) {
 		{"config", []string{"get", "set", "unset"}, a.settingKeys},
 		{"tasks", []string{"show", "wait", "steer", "cancel", "diff", "rollback"}, a.taskIDs},
 		{"sessions", []string{"show", "rename", "export", "delete"}, a.sessionIDs},
+		{"profile", []string{"use", "delete"}, a.profileNames},
 		{"", []string{"ui"}, a.taskIDs},
 		{"", []string{"logs"}, func(context.Context) []cobra.Completion { return slices.Sorted(maps.Keys(a.logFiles())) }},
 	} {
 		parent, _, _ := root.Find([]string{rule.family})
 		for _, command := range parent.Commands() {
 			if slices.Contains(rule.verbs, command.Name()) {
-				command.ValidArgsFunction = rule.values.complete
+				command.ValidArgsFunction = a.inProfile(rule.values).complete
 			}
 		}
+	}
+}
+
+// inProfile opens the home again, since the line that is being completed, with its -p, is read only after the first time.
+func (a *app) inProfile(values lister) lister {
+	return func(ctx context.Context) []cobra.Completion {
+		if a.profile != "" && a.openHome(a.chooseProfile) != nil {
+			return nil
+		}
+		return values(ctx)
 	}
 }
 

@@ -8,13 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/herma-agent/herma/internal/browser"
 	"github.com/herma-agent/herma/internal/daemon"
-	"github.com/herma-agent/herma/internal/mcp"
-	"github.com/herma-agent/herma/internal/process"
-	"github.com/herma-agent/herma/internal/shell"
-	"github.com/herma-agent/herma/internal/shell/remote"
-	"github.com/herma-agent/herma/internal/site"
+	"github.com/herma-agent/herma/internal/home"
+	"github.com/herma-agent/herma/internal/profile"
 	"github.com/herma-agent/herma/internal/stack"
 )
 
@@ -24,6 +20,7 @@ type status struct {
 	// Paused says why no work can be done just now.
 	Paused    string         `json:"paused,omitempty"`
 	PID       int            `json:"pid"`
+	Profile   string         `json:"profile"`
 	Home      string         `json:"home"`
 	HTTPURL   string         `json:"http_url"`
 	TokenFile string         `json:"token_file"`
@@ -74,24 +71,28 @@ func (a *app) statusCommand() *cobra.Command {
 func (a *app) showStatus(info daemon.Info) error {
 	temporal := info.Services.Temporal
 	s := status{
-		Running: info.PID != 0, Paused: info.Paused, PID: info.PID, Home: string(a.home), HTTPURL: info.HTTPURL,
+		Running: info.PID != 0, Paused: info.Paused, PID: info.PID, Profile: a.home.Profile(), Home: string(a.home), HTTPURL: info.HTTPURL,
 		TokenFile: a.home.TokenFile(), Search: info.Search(),
 		Temporal: temporalStatus{Address: temporal.Address, Namespace: temporal.Namespace, TaskQueue: temporal.TaskQueue, UIURL: temporal.UIURL},
 	}
 	return a.show(s, func() {
+		var name string
+		if len(a.home.Profiles()) > 0 {
+			name = s.Profile
+		}
 		if !s.Running {
 			state := "not running; `herma up` starts it, and resumes any open tasks"
 			if pid, _ := daemon.PID(a.home); pid != 0 {
 				state = fmt.Sprintf("starting or stopping (process %d)", pid)
 			}
-			a.fields("Daemon", state, "Home", s.Home)
+			a.fields("Daemon", state, "Profile", name, "Home", s.Home)
 			return
 		}
 		search := s.Search
 		if info.NoMeilisearch != "" {
 			search += " (" + info.NoMeilisearch + ")"
 		}
-		a.fields("Daemon", "running (process "+strconv.Itoa(s.PID)+")", "Paused", s.Paused, "Home", s.Home, "HTTP", s.HTTPURL, "Token", s.TokenFile,
+		a.fields("Daemon", "running (process "+strconv.Itoa(s.PID)+")", "Paused", s.Paused, "Profile", name, "Home", s.Home, "HTTP", s.HTTPURL, "Token", s.TokenFile,
 			"Temporal", fmt.Sprintf("%s, namespace %s, task queue %s", temporal.Address, temporal.Namespace, temporal.TaskQueue), "UI", temporal.UIURL,
 			"Search", search)
 	})
@@ -99,41 +100,44 @@ func (a *app) showStatus(info daemon.Info) error {
 
 func (a *app) downCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "down", Short: "Stop the daemon and any commands that it runs; open tasks resume at the next start", Args: cobra.NoArgs,
-		Example: "  herma down",
+		Use: "down", Short: "Stop the daemon and any commands that it runs, in every profile; open tasks resume at the next start", Args: cobra.NoArgs,
+		Example:           "  herma down",
+		PersistentPreRunE: a.openOrRoot,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := a.down(cmd.Context()); err != nil {
 				return err
 			}
-			return a.show(status{Home: string(a.home), TokenFile: a.home.TokenFile(), Search: "postgres"}, func() { a.say("Herma is stopped.") })
+			return a.show(status{Profile: a.home.Profile(), Home: string(a.home), TokenFile: a.home.TokenFile(), Search: "postgres"}, func() { a.say("Herma is stopped.") })
 		},
 	}
 }
 
-// down also ends what a killed daemon has left behind.
+// down stops a home's daemon, and so all its profiles.
 func (a *app) down(ctx context.Context) error {
-	if err := daemon.Stop(ctx, a.home); err != nil {
+	root := a.home.Root()
+	return a.stop(ctx, root, append(root.Profiles(), root)...)
+}
+
+// stop ends a root's daemon, with what a killed one has left behind, and the commands of some of its homes.
+func (a *app) stop(ctx context.Context, root home.Home, halted ...home.Home) error {
+	if err := daemon.Stop(ctx, root); err != nil {
 		return err
 	}
 	// Holding the seat keeps a new daemon, and so its children, from starting meanwhile.
-	seat, err := daemon.TakeSeat(ctx, a.home)
+	seat, err := daemon.TakeSeat(ctx, root)
 	if err != nil {
 		return fmt.Errorf("another command has started the daemon again: %w", err)
 	}
 	defer seat.Leave(true)
-	site.Halt(ctx, a.home, "*")
-	shell.StopAll(a.home.EndHooks(), "*/*")
-	process.StopAll(ctx, a.home)
-	browser.StopOrphans(a.home)
-	mcp.StopOrphans(a.home)
-	shell.Background(a.home.Background()).Stop()
-	if err := remote.Shutdown(ctx, site.RemoteOptions(a.home)); err != nil {
-		a.warn("herma: %v", err)
+	for _, h := range halted {
+		if err := profile.Halt(ctx, h); err != nil {
+			a.warn("herma: %v", err)
+		}
 	}
-	if err := stack.StopOrphans(ctx, a.home); err != nil {
+	if err := stack.StopOrphans(ctx, root); err != nil {
 		return err
 	}
-	if err := stack.Compact(ctx, a.home, func() { a.aside("Clearing erased text from the database's files…") }); err != nil {
+	if err := stack.Compact(ctx, root, func() { a.aside("Clearing erased text from the database's files…") }); err != nil {
 		a.warn("herma: erased text may remain in the database's files, until the next `herma down`: %v", err)
 	}
 	return nil

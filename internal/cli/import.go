@@ -49,7 +49,7 @@ func (a *app) importCommand() *cobra.Command {
 }
 
 func (a *app) importHermes(ctx context.Context, dir string, dryRun bool) error {
-	// So that Ctrl-C still stops a profile's daemon, and removes the copy of the database.
+	// So that Ctrl-C still stops a standalone profile's daemon, and removes the copy of the database.
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
 	report, err := a.client.ImportHermes(ctx, dir, dryRun)
@@ -81,7 +81,7 @@ func (a *app) sayImport(report api.HermesImport) {
 	a.sayNotes("Left out", api.ImportLeftOut, report.Notes)
 	a.sayNotes("Failed", api.ImportFailed, report.Notes)
 	for _, profile := range report.Profiles {
-		a.say("\nProfile %s, to use with HERMA_HOME=%s", profile.Profile, profile.Home)
+		a.say("\nProfile %s, to use with `herma -p %[1]s`", profile.Profile)
 		a.sayImport(profile)
 	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/herma-agent/herma/internal/home"
 	"github.com/herma-agent/herma/internal/logs"
 	"github.com/herma-agent/herma/internal/text"
 )
@@ -74,13 +75,15 @@ func (a *app) logsCommand() *cobra.Command {
 
 var rotatedLog = regexp.MustCompile(`-\d{4}-\d\d-\d\dT`)
 
-// logFiles maps the name of each current log to its path.
+// logFiles maps the name of each current log to its path. All profiles share the daemon's.
 func (a *app) logFiles() map[string]string {
 	files := map[string]string{}
-	entries, _ := os.ReadDir(a.home.Log(""))
-	for _, entry := range entries {
-		if name := entry.Name(); !entry.IsDir() && !rotatedLog.MatchString(name) {
-			files[strings.TrimSuffix(strings.TrimSuffix(name, ".log"), ".out")] = a.home.Log(name)
+	for _, h := range []home.Home{a.home.Root(), a.home} {
+		entries, _ := os.ReadDir(h.Log(""))
+		for _, entry := range entries {
+			if name := entry.Name(); !entry.IsDir() && !rotatedLog.MatchString(name) {
+				files[strings.TrimSuffix(strings.TrimSuffix(name, ".log"), ".out")] = h.Log(name)
+			}
 		}
 	}
 	return files

@@ -16,8 +16,15 @@ func (a *app) serveCommand() *cobra.Command {
 	var options serve.Options
 	var quiet bool
 	command := &cobra.Command{
-		Use: "serve", Short: "Run the daemon in the foreground", Args: cobra.NoArgs,
+		Use: "serve", Short: "Run the daemon in the foreground, for every profile", Args: cobra.NoArgs,
 		Example: "  herma serve",
+		// Whoever starts a daemon names its home, so the active profile has no say.
+		PersistentPreRunE: func(cmd *cobra.Command, args []string) error {
+			if a.profile == "" {
+				return a.openRoot(cmd, args)
+			}
+			return a.open(cmd, args)
+		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if !quiet {
 				options.Console = os.Stderr

@@ -53,7 +53,7 @@ func (a *app) uiLink(ctx context.Context, taskID []string) (string, error) {
 	if embedded := info.Services.Host == ""; !embedded {
 		return url.JoinPath(temporal.UIURL, page)
 	}
-	token, err := a.home.Token()
+	token, err := a.home.Root().Token()
 	return access.Token(token).SignInLink(temporal.UIURL, page), err
 }
 

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -70,4 +71,24 @@ func Expected(h home.Home, cfg *config.Config) (Services, error) {
 	}
 	id, err := h.ProfileID()
 	return Configured(root).OfProfile(id, cfg), err
+}
+
+// NamedBy describes the outside database and namespace that a home's own settings name, as against those that Herma has made for it.
+func NamedBy(h home.Home, cfg *config.Config) (named []string) {
+	services, err := Expected(h, cfg)
+	if err != nil && !errors.Is(err, home.ErrDeleted) {
+		return nil
+	}
+	if cfg.Postgres.DSN != "" && services.PostgresDSN == cfg.Postgres.DSN {
+		named = append(named, "the database in its postgres.dsn")
+	}
+	if id, _ := h.ProfileID(); services.Host != "" && (services.Temporal.Namespace != id || !onRootsTemporal(h, services)) {
+		named = append(named, "the Temporal namespace "+services.Temporal.Namespace)
+	}
+	return named
+}
+
+func onRootsTemporal(h home.Home, services Services) bool {
+	root, err := config.Load(h.Root())
+	return err == nil && root.Temporal.Address == services.Temporal.Address
 }

@@ -75,7 +75,7 @@ func Examine(ctx context.Context, h home.Home) []Finding {
 	if unused := cfg.Unused(); len(unused) > 0 {
 		e.note("config", Warn, "accepted, but without effect: %s", strings.Join(unused, ", "))
 	}
-	for _, check := range []func(context.Context, *config.Config){e.model, e.safety, e.tools, e.mcp, e.memoryProvider, e.search, e.proof, e.postgres, e.services} {
+	for _, check := range []func(context.Context, *config.Config){e.model, e.safety, e.tools, e.mcp, e.memoryProvider, e.search, e.proof, e.postgres, e.services, e.profiles} {
 		ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 		check(ctx, cfg)
 		cancel()
@@ -120,7 +120,12 @@ func (e *exam) model(ctx context.Context, cfg *config.Config) {
 	}
 }
 
-func (e *exam) postgres(ctx context.Context, cfg *config.Config) {
+func (e *exam) postgres(ctx context.Context, _ *config.Config) {
+	// The private server is the root's, whichever profile uses it.
+	cfg, err := config.Load(e.home.Root())
+	if !e.passes("config", err) {
+		return
+	}
 	if cfg.Postgres.DSN != "" && cfg.Temporal.Address != "" {
 		return
 	}
@@ -134,7 +139,9 @@ func (e *exam) services(ctx context.Context, cfg *config.Config) {
 	info, err := daemon.Attach(ctx, e.home, daemon.Probe)
 	switch {
 	case errors.Is(err, daemon.ErrNotRunning):
-		info.Services = daemon.Configured(cfg)
+		if info.Services, err = daemon.Expected(e.home, cfg); !e.passes("profile", err) {
+			return
+		}
 		e.note("daemon", OK, "not running; it starts when it is needed, or with `herma up`")
 	case !e.passes("daemon", err):
 		return

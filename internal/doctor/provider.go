@@ -33,7 +33,7 @@ func (e *exam) memoryProvider(ctx context.Context, cfg *config.Config) {
 func (e *exam) providerBacklog(ctx context.Context, cfg *config.Config) []string {
 	info, err := daemon.Attach(ctx, e.home, daemon.Probe)
 	if err != nil {
-		info.Services = daemon.Configured(cfg)
+		info.Services, _ = daemon.Expected(e.home, cfg)
 	}
 	if info.Services.PostgresDSN == "" {
 		return nil

@@ -33,6 +33,8 @@ type Scope struct {
 	UserHome string
 	// HermaHome is Herma's home folder. It is empty on another machine.
 	HermaHome string
+	// RootHome holds the other profiles, if HermaHome is one.
+	RootHome string
 	// Deny holds globs, as Matches takes them. One that matches the whole text,
 	// or any simple command in it, blocks.
 	Deny []string

@@ -21,7 +21,11 @@ func (c *call) herma() {
 	if startsWith(args, []string{"approvals", "approve"}) {
 		c.block("approves a command, which only a person may do")
 	}
-	operands := parse(args, "--home --profile").operands
+	parsed := parse(args, "--home -p --profile")
+	operands := parsed.operands
+	if parsed.has("-p --profile") {
+		c.ask("reaches into another of Herma's profiles")
+	}
 	reports := func(terms []string) bool {
 		return startsWith(operands, terms) || len(operands) == 1 && oneOf(operands[0], terms[0])
 	}
@@ -40,7 +44,7 @@ func (p places) isHermas(file string) bool {
 }
 
 func (p places) isHermasToRead(file string) bool {
-	return slices.ContainsFunc(p.hermaHomes, func(home string) bool {
+	return slices.ContainsFunc(p.ownHomes, func(home string) bool {
 		return within(file, home+"/skills") || within(file, home+"/outputs") || within(file, home+"/workspace")
 	})
 }

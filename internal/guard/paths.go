@@ -14,6 +14,8 @@ type places struct {
 	editable []string
 	// hermaHomes has the default home too, since its token would serve as well.
 	hermaHomes []string
+	// ownHomes are those of them whose skills and outputs may be read.
+	ownHomes []string
 }
 
 // unknownHome stands for the home on a machine where its path isn't known.
@@ -34,6 +36,9 @@ func newPlaces(scope Scope) places {
 		p.hermaHomes = append(p.hermaHomes, path.Clean(scope.HermaHome))
 	}
 	p.hermaHomes = append(p.hermaHomes, path.Join(p.home, ".herma"))
+	if p.ownHomes = p.hermaHomes; scope.RootHome != "" {
+		p.ownHomes, p.hermaHomes = p.hermaHomes[:1], append(p.hermaHomes, path.Clean(scope.RootHome))
+	}
 	return p
 }
 

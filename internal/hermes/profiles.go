@@ -5,25 +5,23 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"regexp"
 
 	"github.com/herma-agent/herma/api"
 	"github.com/herma-agent/herma/internal/config"
 	"github.com/herma-agent/herma/internal/home"
+	"github.com/herma-agent/herma/internal/profile"
 )
 
 const profilesFolder = "profiles"
 
-var profileName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
-
-// profiles imports each profile as a home of its own.
+// profiles imports each profile as one of Herma's. One that is a standalone home here stays so.
 func (m *mover) profiles(ctx context.Context) error {
 	entries, err := os.ReadDir(m.source.path(profilesFolder))
 	if errors.Is(err, fs.ErrNotExist) || m.failed(api.ImportProfile, profilesFolder, err) {
 		return nil
 	}
 	for _, entry := range entries {
-		if name := entry.Name(); !profileName.MatchString(name) || name == home.DefaultProfile {
+		if name := entry.Name(); home.CheckProfileName(name) != nil {
 			m.note(api.ImportProfile, name, api.ImportLeftOut, "that cannot be the name of a profile")
 		} else if err := m.profile(ctx, name); err != nil {
 			return err
@@ -33,8 +31,13 @@ func (m *mover) profiles(ctx context.Context) error {
 }
 
 func (m *mover) profile(ctx context.Context, name string) error {
-	t, to := thing{kind: api.ImportProfile, name: name}, home.Home(m.To.Path(profilesFolder, name))
-	if _, err := os.Stat(string(to)); err != nil && m.broughtBefore(t) {
+	t, to := thing{kind: api.ImportProfile, name: name}, m.To.ProfileFolder(name)
+	_, absent := os.Stat(string(to))
+	if (absent != nil || to.IsDeleted()) && m.broughtBefore(t) {
+		return nil
+	}
+	if to == m.To {
+		m.note(t.kind, name, api.ImportLeftOut, "it has the name of the profile that is imported into")
 		return nil
 	}
 	from, err := openSource(m.source.path(profilesFolder, name), to)
@@ -43,8 +46,13 @@ func (m *mover) profile(ctx context.Context, name string) error {
 		return nil
 	}
 	from.places = append(from.places, m.source.places...)
-	if m.failed(t.kind, name, m.checkApart(to)) {
+	if m.failed(t.kind, name, m.checkApart(to, absent == nil && !to.IsProfile())) {
 		return nil
+	}
+	if absent != nil && !m.DryRun {
+		if _, err := profile.Create(ctx, m.To.Root(), name, ""); m.failed(t.kind, name, err) {
+			return ctx.Err()
+		}
 	}
 	move := Move{To: to, DryRun: m.DryRun}
 	var release func(context.Context) error
@@ -58,12 +66,12 @@ func (m *mover) profile(ctx context.Context, name string) error {
 }
 
 // checkApart refuses a profile's home that would mix its memory and tasks with this one's, or lie in the source.
-func (m *mover) checkApart(profile home.Home) error {
-	if m.source.holds(string(profile)) {
+func (m *mover) checkApart(h home.Home, standsAlone bool) error {
+	if m.source.holds(string(h)) {
 		return errors.New("its folder here is linked to the source, which is never written")
 	}
-	own, err := config.Load(profile)
-	if err != nil {
+	own, err := config.Load(h)
+	if err != nil || !standsAlone {
 		return err
 	}
 	if own.Postgres.DSN != "" && own.Postgres.DSN == m.config.Postgres.DSN || own.Temporal.Address != "" && own.Temporal.Address == m.config.Temporal.Address &&

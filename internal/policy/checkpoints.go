@@ -17,5 +17,5 @@ func CheckpointLimits(cfg *config.Config) checkpoint.Limits {
 
 // Checkpoints returns a home's store of snapshots, which never hold the home's own files.
 func Checkpoints(h home.Home, limits checkpoint.Limits) checkpoint.Store {
-	return checkpoint.Store{Dir: h.State("checkpoints"), Exclude: []string{string(h)}, Limits: limits}
+	return checkpoint.Store{Dir: h.State("checkpoints"), Exclude: []string{string(h), string(h.Root())}, Limits: limits}
 }

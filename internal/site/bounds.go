@@ -33,7 +33,7 @@ type zone struct {
 	access access
 }
 
-// localZones keeps Herma's home from the agent, except for what the agent needs to read.
+// localZones keeps Herma's home, and the other profiles, from the agent, except for what the agent needs to read.
 func (s *Site) localZones(ctx context.Context) (zones []zone) {
 	add := func(a access, paths ...string) {
 		for _, path := range paths {
@@ -44,13 +44,20 @@ func (s *Site) localZones(ctx context.Context) (zones []zone) {
 	}
 	h, rules := s.home, s.task.Policy
 	// Each of these may be a link to elsewhere. Another home's token would serve as well as this one's.
-	add(hidden, string(h), "~/.herma", h.Env(), h.Config())
-	if above := filepath.Dir(string(h)); filepath.Base(above) == "profiles" {
+	homes := append(h.Members(), h.Root())
+	add(hidden, "~/.herma")
+	for _, each := range homes {
+		add(hidden, string(each), each.Env(), each.Config())
+	}
+	// A home may stand alone among the profiles of another.
+	if above := filepath.Dir(string(h)); filepath.Base(above) == "profiles" && !h.IsProfile() {
 		add(hidden, filepath.Join(above, "..", "state"), filepath.Join(above, "..", ".env"), filepath.Join(above, "..", "config.yaml"), above)
 	}
 	add(hidden, rules.Sandbox.Private...)
 	before := len(zones)
-	add(hidden, h.State(), h.Path("logs"), h.Path("backups"))
+	for _, each := range homes {
+		add(hidden, each.State(), each.Path("logs"), each.Path("backups"))
+	}
 	sealed := slices.Clone(zones[before:])
 
 	if rules.Sandbox.Sealed {

@@ -8,12 +8,14 @@ import (
 	"strings"
 
 	"github.com/herma-agent/herma/internal/config"
+	"github.com/herma-agent/herma/internal/home"
 	"github.com/herma-agent/herma/internal/keyring"
 	"github.com/herma-agent/herma/internal/shell"
 )
 
 // Variables is what the environment of a command is made from.
 type Variables struct {
+	Home   home.Home
 	Config *config.Config
 	Keys   []keyring.Key
 	// Path is the PATH of the task's caller.
@@ -26,10 +28,10 @@ type Variables struct {
 func (s *Site) Env(from Variables) []string {
 	if s.task.Policy.Sandbox.Sealed {
 		// Compilers want a cache, and the user's cannot be written.
-		return slices.Concat(from.inherited(true), from.granted(), []string{"XDG_CACHE_HOME=" + s.tempDir() + "/cache"})
+		return slices.Concat(from.inherited(true), from.granted(), from.home(), []string{"XDG_CACHE_HOME=" + s.tempDir() + "/cache"})
 	}
 	if s.IsLocal() {
-		return slices.Concat(from.inherited(s.strict()), from.granted())
+		return slices.Concat(from.inherited(s.strict()), from.granted(), from.home())
 	}
 	var env []string
 	if s.Place.Kind == shell.Docker || s.Place.Kind == shell.Podman {
@@ -42,7 +44,17 @@ func (s *Site) Env(from Variables) []string {
 }
 
 // HookEnv returns the environment of hooks, which run on this machine.
-func HookEnv(from Variables) []string { return slices.Concat(from.inherited(false), from.granted()) }
+func HookEnv(from Variables) []string {
+	return slices.Concat(from.inherited(false), from.granted(), from.home())
+}
+
+// home takes the place of the daemon's own HERMA_HOME, which names the root.
+func (v Variables) home() []string {
+	if !v.Home.IsProfile() {
+		return nil
+	}
+	return []string{"HERMA_HOME=" + string(v.Home)}
+}
 
 // inherited is the worker's environment without Herma's own settings and keys.
 // Other programs' logins stay, unless strict.

@@ -113,7 +113,7 @@ func (o *Opener) openFar(ctx context.Context, task Task, place shell.Place) (*Si
 	}
 	s.Workspace = s.zones[0].path
 	// The far account may be this one, or have a Herma of its own.
-	s.zones = append(s.zones, zone{filepath.Join(s.userHome, ".herma"), hidden}, zone{string(o.Home), hidden})
+	s.zones = append(s.zones, zone{filepath.Join(s.userHome, ".herma"), hidden}, zone{string(o.Home.Root()), hidden})
 	return s, nil
 }
 
@@ -143,6 +143,9 @@ func (s *Site) Judge(command, dir string) guard.Verdict {
 	scope := guard.Scope{Dir: dir, Workspace: s.Workspace, UserHome: s.userHome, Folders: s.paths(writable), Deny: s.task.Policy.Approval.Deny}
 	if s.host == nil {
 		scope.HermaHome = string(s.home)
+		if s.home.IsProfile() {
+			scope.RootHome = string(s.home.Root())
+		}
 	}
 	return guard.Judge(command, scope)
 }

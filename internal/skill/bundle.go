@@ -55,6 +55,24 @@ func OnlyBundled(h home.Home) bool {
 	}) == nil
 }
 
+// Untouched returns the paths of the bundled skills' folders that hold what came with Herma, and nothing else.
+func Untouched(h home.Home) (folders []string) {
+	for dir, shipped := range Bundled() {
+		found := Files{}
+		folder := os.DirFS(h.Path(dir))
+		err := fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				found[name], err = fs.ReadFile(folder, name)
+			}
+			return err
+		})
+		if err == nil && found.Hash() == shipped.Hash() {
+			folders = append(folders, h.Path(dir))
+		}
+	}
+	return folders
+}
+
 // Seed puts a bundle's skills in the home, once for each version of each. It leaves alone those that the user has edited, moved or deleted.
 func (l Library) Seed(ctx context.Context, bundle Bundle) error {
 	return l.with(ctx, func(desk ledger.Desk, shelf Shelf) error {

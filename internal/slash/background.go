@@ -3,12 +3,18 @@ package slash
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/herma-agent/herma/api"
+	"github.com/herma-agent/herma/internal/task"
 	"github.com/herma-agent/herma/internal/text"
+	"github.com/herma-agent/herma/starter"
 )
+
+// profileFlag also takes the dash that a phone makes of two hyphens.
+var profileFlag = regexp.MustCompile(`^(?:-p|(?:--|—)profile)(?:=|\s+|$)(\S*)\s*`)
 
 func background(ctx context.Context, s *State, prompt string) (Outcome, error) {
 	if prompt == "" {
@@ -23,12 +29,28 @@ func background(ctx context.Context, s *State, prompt string) (Outcome, error) {
 	}
 	request := s.Request
 	request.Prompt = prompt
+	if named := profileFlag.FindStringSubmatch(prompt); named != nil {
+		request.Prompt = prompt[len(named[0]):]
+		return handOver(ctx, s, named[1], request)
+	}
 	started, reportsTo, err := s.Client.StartBackground(ctx, request)
 	if err != nil {
 		return Outcome{}, err
 	}
 	s.Request.SessionID = reportsTo
 	return Outcome{Text: "Started " + code(started.ID) + " in the background. It reports back here.", Background: &started}, nil
+}
+
+func handOver(ctx context.Context, s *State, profile string, request starter.Request) (Outcome, error) {
+	if profile == "" || request.Prompt == "" {
+		return Outcome{}, task.Invalid("name a profile and a task, as in /background -p researcher Compare the two offers")
+	}
+	started, reportsTo, err := s.Client.HandOver(ctx, profile, request)
+	if err != nil {
+		return Outcome{}, err
+	}
+	s.Request.SessionID = reportsTo
+	return Outcome{Text: "Started " + code(started.ID) + " in the profile " + code(profile) + ". It reports back here.", Background: &started}, nil
 }
 
 // runningApart returns the conversation's background tasks that have not ended.

@@ -60,7 +60,7 @@ func Commands() []Command {
 		{Name: "model", Usage: "[NAME]", Summary: "Show the model, or switch it for this chat", run: switchModel, arguments: models},
 		{Name: "goal", Usage: "[TEXT [--check CMD] | clear]", Summary: "Set a goal to work on until it is met", run: goal, arguments: words("clear")},
 		{Name: "steer", Usage: "TEXT", Summary: "Redirect the running turn at its next step", run: steer},
-		{Name: "background", Usage: "[TASK]", Summary: "Do a task apart, and report back here", run: background},
+		{Name: "background", Usage: "[-p PROFILE] [TASK]", Summary: "Do a task apart, and report back here", run: background},
 		{Name: "stop", Usage: "[ID]", Summary: "Cancel the turn, or a background task", run: stop, arguments: backgroundTasks, continues: true},
 		{Name: "approve", Usage: "[session | always] [ID]", Summary: "Let the waiting command run", run: approve, arguments: words("session", "always"), continues: true},
 		{Name: "deny", Usage: "[ID] [REASON]", Summary: "Refuse the waiting command", run: deny, continues: true},

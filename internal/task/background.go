@@ -11,6 +11,12 @@ import (
 // FirstReportPosition, plus a background task's arrival, is the position of the notice that gives a model its result.
 const FirstReportPosition = 100
 
+// Handover names a task in another profile.
+type Handover struct {
+	Profile string `json:"profile"`
+	TaskID  string `json:"task_id"`
+}
+
 // AcceptBackground stores a turn in a new conversation, and returns the one that its result is owed to:
 // the turn's SessionID, or else an empty one that it opens.
 func AcceptBackground(ctx context.Context, db *store.Queries, turn Turn) (reportsTo string, err error) {

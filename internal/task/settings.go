@@ -49,6 +49,8 @@ type Settings struct {
 	Lineage        Lineage        `json:"lineage,omitzero"`
 	// UsageRole, if set, is what steps are booked under in place of the task's kind.
 	UsageRole string `json:"usage_role,omitempty"`
+	// Handover, if set, is the task of another profile that this one only waits for.
+	Handover *Handover `json:"handover,omitempty"`
 	// Trigger is why a review runs.
 	Trigger review.Trigger `json:"trigger,omitempty"`
 }
