@@ -47,7 +47,7 @@ func TestWhatIsImportedFromHermesIsUsedInTheNextTurn(t *testing.T) {
 
 	assert.NotContains(t, u.must("import", "hermes", source), "tide-")
 	assert.FileExists(t, profile.Path("memories", "USER.md"))
-	assert.False(t, newUser(t, profile).status().Running)
+	assert.Equal(t, u.status().PID, newUser(t, profile).status().PID, "one daemon serves both")
 
 	u.withModel(rig.Sequence(scripted.Use(use("skill_view", "name", "moor"), use("session_search", "query", "northern buoy")), scripted.Say("Aye.")))
 	var results string

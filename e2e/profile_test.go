@@ -1,0 +1,143 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflowservice/v1"
+
+	"github.com/herma-agent/herma/api"
+	"github.com/herma-agent/herma/e2e/rig"
+	"github.com/herma-agent/herma/internal/home"
+	"github.com/herma-agent/herma/internal/scripted"
+	"github.com/herma-agent/herma/starter"
+)
+
+// profile returns the user of one of the home's profiles, whose model is in its own files.
+func (u *user) profile(name string) *user {
+	return &user{Herma: rig.Herma{Binary: u.Binary, Home: u.Path("profiles", name)}, t: u.t, ctx: u.ctx, dir: u.dir}
+}
+
+type listedProfile struct {
+	Name               string
+	Active, Standalone bool
+}
+
+func (u *user) databases() (names []string) {
+	u.t.Helper()
+	require.NoError(u.t, u.database().QueryRow(u.ctx, "SELECT array_agg(datname::text) FROM pg_database WHERE datname LIKE 'herma%'").Scan(&names))
+	return names
+}
+
+func TestProfilesShareNothingButTheDaemon(t *testing.T) {
+	c := newTypist(t)
+	c.play(rig.WithoutNotes(doAsTold))
+	c.Env = nil // The model is in config.yaml.
+	writeFile(t, c.Path(".env"), "TELEGRAM_BOT_TOKEN=1234:token-of-the-first-bot\nTAVILY_API_KEY=shared-by-cloning\n")
+	writeFile(t, c.Path("SOUL.md"), "You keep the lighthouse.")
+	c.must("config", "set", "platforms.telegram.enabled", "false")
+	c.must("memory", "add", "The lamp burns paraffin.")
+	before := c.status()
+
+	assert.Contains(t, c.must("profile", "create", "scout", "--clone"), "TELEGRAM_BOT_TOKEN")
+	for _, name := range []string{"scout", "default", "../up", "two words"} {
+		assert.Equal(t, 2, c.try("profile", "create", name).Code, name)
+	}
+	assert.Contains(t, c.try("-p", "nobody", "status").Stderr, "there is no profile nobody")
+	scout := c.profile("scout")
+	own := get[rig.Status](c.user, "-p", "scout", "status")
+	require.Equal(t, before.PID, own.PID, "it is taken up without a restart")
+
+	// Each token opens one port and one namespace.
+	for token, want := range map[string]int{scout.token(): http.StatusOK, c.token(): http.StatusUnauthorized} {
+		status, _ := c.fetch(http.MethodGet, own.HTTPURL+"/metrics", token)
+		assert.Equal(t, want, status)
+	}
+	status, _ := c.fetch(http.MethodGet, before.HTTPURL+"/metrics", scout.token())
+	assert.Equal(t, http.StatusUnauthorized, status)
+	_, err := scout.temporal().WorkflowService().ListWorkflowExecutions(c.ctx, &workflowservice.ListWorkflowExecutionsRequest{Namespace: before.Temporal.Namespace})
+	assert.ErrorAs(t, err, new(*serviceerror.PermissionDenied))
+
+	// Nor do its prompt, its commands or its file tools have what is the other's.
+	writeFile(t, scout.Path(".env"), "SCOUT_TOKEN=known-to-the-scout-alone\n")
+	for _, u := range []*user{c.user, scout} {
+		u.must("config", "set", "terminal.env_passthrough", "[SCOUT_TOKEN]")
+	}
+	assert.Contains(t, scout.complete(`$ echo "${#SCOUT_TOKEN} in $HERMA_HOME" walrus`).Answer, "24 in "+scout.Home)
+	assert.Contains(t, c.lastRequest().System, "lighthouse")
+	assert.NotContains(t, c.lastRequest().System, "paraffin")
+	assert.Contains(t, c.complete(`$ echo "${#SCOUT_TOKEN} long"`).Answer, `"0 long`)
+	for reader, file := range map[*user]string{scout: c.Path("memories", "MEMORY.md"), c.user: scout.Path("SOUL.md")} {
+		c.play(func(request scripted.Request) scripted.Response {
+			if rig.Replies(request) > 0 {
+				return scripted.Say(request.Last().Content)
+			}
+			return scripted.Use(use("read_file", "path", file))
+		})
+		assert.Contains(t, reader.complete("read it").Answer, "out of your reach")
+	}
+	c.play(rig.WithoutNotes(doAsTold))
+	assert.NotContains(t, scout.complete("--yes", "$ cat "+c.Path("memories", "MEMORY.md")).Answer, "paraffin")
+	assert.Len(t, get[[]any](scout, "sessions", "search", "walrus"), 1)
+	assert.Empty(t, get[[]any](c.user, "sessions", "search", "walrus"))
+
+	// A task that is handed over outlives the daemon, whose next start serves the profile unasked.
+	c.refused("/background -p nobody look", "there is no profile nobody")
+	c.refused("/background -p scout", "name a profile and a task")
+	handed := c.command("/background -p scout $ echo ran >>runs; until test -f go; do sleep 0.1; done; echo narwhal").Background
+	c.until("it runs", func() bool { return exists(c.dir, "runs") })
+	c.kill()
+	writeFile(t, filepath.Join(c.dir, "go"), "")
+	assert.Contains(t, c.report(c.ends(api.Completed, handed)), `"output":"narwhal`)
+	assert.Equal(t, "ran\n", c.read("runs"))
+	assert.Equal(t, own.HTTPURL, scout.status().HTTPURL)
+	handed = c.command("/background -p scout $ touch second; sleep 600").Background
+	c.until("it runs", func() bool { return exists(c.dir, "second") })
+	c.command("/stop " + handed.ID)
+	c.ends(api.Canceled, handed)
+	assert.Equal(t, api.Canceled, scout.wait(get[[]api.Task](scout, "tasks", "list")[0]).Status)
+
+	// A profile that cannot be served stops no other.
+	c.must("profile", "create", "spare")
+	spare := c.profile("spare")
+	backup := filepath.Join(c.dir, "scout.tar.gz")
+	scout.must("backup", backup)
+	spare.must("restore", backup)
+	writeFile(t, scout.Path("config.yaml"), "agent: {max_turns: many}\n")
+	assert.Len(t, get[[]any](spare, "sessions", "search", "walrus"), 1)
+	assert.Equal(t, 2, scout.try("tasks", "list").Code)
+	assert.Contains(t, c.try("doctor").Stdout, "scout: ")
+
+	c.must("profile", "use", "spare")
+	assert.Equal(t, spare.Path("state", "token"), c.status().TokenFile)
+	assert.Equal(t, []listedProfile{{Name: "default"}, {Name: "scout"}, {Name: "spare", Active: true}}, get[[]listedProfile](c.user, "profile", "list"))
+	client, err := starter.New(starter.Options{Home: c.Home, Profile: "spare", Binary: c.Binary})
+	require.NoError(t, err)
+	defer client.Close()
+	_, err = client.Start(c.ctx, starter.Request{Prompt: "$ touch third; while sleep 0.1; do echo >>beats; done", Workdir: c.dir})
+	require.NoError(t, err)
+	c.until("it runs", func() bool { return exists(c.dir, "beats") })
+
+	// One deletion is whole, and the other is cut short just after its mark.
+	assert.Equal(t, 2, c.try("profile", "delete", "default").Code)
+	namespace := c.status().Temporal.Namespace
+	c.must("profile", "delete", "spare", "--yes")
+	assert.NoDirExists(t, spare.Home)
+	require.NoError(t, os.Remove(filepath.Join(c.dir, "beats")))
+	require.NoError(t, home.Home(scout.Home).MarkDeleted())
+	c.kill()
+	assert.Contains(t, c.try("-p", "scout", "tasks", "list").Stderr, "being deleted")
+	c.must("up")
+	c.until("the daemon has removed it", func() bool { return !exists(c.Home, "profiles/scout") })
+	assert.Equal(t, []string{"herma_default"}, c.databases())
+	assert.False(t, exists(c.dir, "beats"), "its command was stopped")
+	_, err = c.temporal().WorkflowService().DescribeNamespace(c.ctx, &workflowservice.DescribeNamespaceRequest{Namespace: namespace})
+	assert.ErrorAs(t, err, new(*serviceerror.NamespaceNotFound))
+	assert.Contains(t, fmt.Sprint(c.remembered()), "paraffin")
+}
