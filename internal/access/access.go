@@ -39,7 +39,7 @@ func (t Token) Require(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !t.Accepts(r.Header.Get("Authorization")) {
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			http.Error(w, "Not signed in. In a browser, use the link from `herma ui`. "+
+			http.Error(w, "Not signed in. In a browser, use the link from `herma dashboard` or `herma ui`. "+
 				"From a program, send the token_file in `herma status` as a bearer token.", http.StatusUnauthorized)
 			return
 		}
@@ -79,7 +79,7 @@ func (t Token) ForBrowsers(next http.Handler) http.Handler {
 			admit = !used
 		}
 		if !admit {
-			http.Error(w, "This link was used or has expired. `herma ui` makes a new one.", http.StatusUnauthorized)
+			http.Error(w, "This link was used or has expired. `herma dashboard` or `herma ui` makes a new one.", http.StatusUnauthorized)
 			return
 		}
 		http.SetCookie(w, &http.Cookie{

@@ -23,7 +23,7 @@ func (a *app) sayProof(report api.Proof) {
 		a.say("%s: %s\nRevision %.7s against %s, with %s: %s.\n\n", report.Skill, main.Verdict, report.Revision, proof.Rival(main.Against), report.Model, proof.Score(main))
 		names := armNames(main)
 		a.columns([]string{"", "PASSED", "95% INTERVAL", "TOKENS", "STEPS"}, armRow(names[0], main.With), armRow(names[1], main.Without))
-		a.say("\n%s", meaning(main))
+		a.say("\n%s", proof.Meaning(main))
 	}
 	if other != nil && other.Against != main.Against && len(other.Cases) > 0 {
 		a.say("Against %s: %s (%s).", proof.Rival(other.Against), other.Verdict, proof.Score(*other))
@@ -58,27 +58,6 @@ func armRow(name string, arm api.Arm) []string {
 		name, fmt.Sprintf("%.0f%% (%d/%d)", 100*arm.PassRate, arm.Passes, arm.Trials), fmt.Sprintf("%.0f-%.0f%%", 100*arm.Low, 100*arm.High),
 		text.Abridged(arm.Tokens), fmt.Sprintf("%.1f", arm.Steps),
 	}
-}
-
-func meaning(c api.Comparison) string {
-	switch c.Verdict {
-	case api.Helps:
-		return "If it made no difference, a lead like this would come at most 1 time in 20."
-	case api.Hurts:
-		return "If it made no difference, it would fall this far behind at most 1 time in 20."
-	case api.Cheaper:
-		return fmt.Sprintf("It passes the same cases for less: it used fewer tokens in %d, and more in %d.", c.Cheaper, c.Dearer)
-	}
-	says := fmt.Sprintf("Unproven is no mark against it. \"Helps\" would take %s in a row", text.Count(c.WinsNeeded, "more win"))
-	switch {
-	case c.CasesNeeded > 0:
-		return fmt.Sprintf("%s, or about %s at this rate.", says, text.Count(c.CasesNeeded, "more case"))
-	case c.With.Passes+c.Without.Passes == 0:
-		return says + ".\nNo trial passed in either arm, so read a transcript: the cases may be too hard, or their checks wrong."
-	case c.Without.PassRate > 0.9:
-		return says + ".\nThese cases are passed either way, so it takes at least that many harder ones."
-	}
-	return says + ".\nAt the rate so far, no number of cases would give that."
 }
 
 func (a *app) sayCases(c api.Comparison) {

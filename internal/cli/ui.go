@@ -2,23 +2,27 @@ package cli
 
 import (
 	"context"
-	"net/url"
 	"os/exec"
 	"runtime"
 
 	"github.com/spf13/cobra"
 
-	"github.com/herma-agent/herma/internal/access"
+	"github.com/herma-agent/herma/api"
 )
 
 func (a *app) uiCommand() *cobra.Command {
+	return a.linkCommand("ui", "Open the Temporal UI, signed in", a.uiLink)
+}
+
+// linkCommand prints a link that signs a browser in, and on a terminal opens it.
+func (a *app) linkCommand(name, short string, makeLink func(ctx context.Context, taskID []string) (string, error)) *cobra.Command {
 	var printOnly bool
 	command := &cobra.Command{
-		Use: "ui [TASK]", Short: "Open the Temporal UI, signed in", Args: cobra.MaximumNArgs(1),
-		Example: "  herma ui t_0123456789abcd",
-		Long:    "Open the Temporal UI, signed in, at a task if one is given. The link that is printed works once, for five minutes.",
+		Use: name + " [TASK]", Short: short, Args: cobra.MaximumNArgs(1),
+		Example: "  herma " + name + " t_0123456789abcd",
+		Long:    short + ", at a task if one is given. The link that is printed works once, for five minutes.",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			link, err := a.uiLink(cmd.Context(), args)
+			link, err := makeLink(cmd.Context(), args)
 			if err != nil {
 				return err
 			}
@@ -37,24 +41,16 @@ func (a *app) uiLink(ctx context.Context, taskID []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	temporal := info.Services.Temporal
-	if temporal.UIURL == "" {
+	if info.Services.Temporal.UIURL == "" {
 		return "", usageError("Temporal runs elsewhere: set temporal.ui_url to the address of its UI")
 	}
-	page := "/namespaces/" + temporal.Namespace + "/workflows"
+	var task api.Task
 	if len(taskID) == 1 {
-		task, err := a.client.Task(ctx, taskID[0])
-		if err != nil {
+		if task, err = a.client.Task(ctx, taskID[0]); err != nil {
 			return "", err
 		}
-		page += "/" + task.WorkflowID
 	}
-	// An outside UI has a sign-in of its own.
-	if embedded := info.Services.Host == ""; !embedded {
-		return url.JoinPath(temporal.UIURL, page)
-	}
-	token, err := a.home.Root().Token()
-	return access.Token(token).SignInLink(temporal.UIURL, page), err
+	return info.Services.UILink(a.home, task.WorkflowID)
 }
 
 // openBrowser does its best; the link is printed either way.

@@ -20,7 +20,8 @@ func (p *process) routes(ctx context.Context, token access.Token) http.Handler {
 	private.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	mux := p.monitoring(token.Require)
 	mux.Handle(httpapi.Prefix, httpapi.New(ctx, httpapi.Options{Home: p.Home, Token: token, Client: p.client, DB: p.worker.Dispatcher().DB}))
-	mux.Handle("/", token.Require(private))
+	mux.Handle("/debug/", token.Require(private))
+	mux.Handle("/", p.dashboard(token))
 	return mux
 }
 

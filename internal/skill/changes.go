@@ -42,6 +42,18 @@ func (l Library) Changes(ctx context.Context, filter ChangeFilter) ([]api.Change
 	return changes, err
 }
 
+// DescribeChanges returns the ledger's changes with these ids, in that order.
+func (l Library) DescribeChanges(ctx context.Context, ids []int64) ([]api.Change, error) {
+	changes := make([]api.Change, len(ids))
+	err := l.Ledger.With(ctx, func(desk ledger.Desk) (err error) {
+		for i := 0; i < len(ids) && err == nil; i++ {
+			changes[i], err = describeChange(ctx, desk, ids[i])
+		}
+		return err
+	})
+	return changes, err
+}
+
 func describeChange(ctx context.Context, desk ledger.Desk, id int64) (api.Change, error) {
 	row, err := desk.GetChange(ctx, id)
 	if err != nil {

@@ -1,0 +1,21 @@
+package daemon
+
+import (
+	"net/url"
+	"path"
+
+	"github.com/herma-agent/herma/internal/access"
+	"github.com/herma-agent/herma/internal/home"
+)
+
+// UILink returns the address of a workflow in the Temporal UI, or of all if the id is empty.
+// For the embedded UI, which all profiles share, it is a link that also signs the browser in.
+func (s Services) UILink(h home.Home, workflowID string) (string, error) {
+	page := path.Join("/namespaces", s.Temporal.Namespace, "workflows", workflowID)
+	// An outside UI has a sign-in of its own.
+	if embedded := s.Host == ""; !embedded {
+		return url.JoinPath(s.Temporal.UIURL, page)
+	}
+	token, err := h.Root().Token()
+	return access.Token(token).SignInLink(s.Temporal.UIURL, page), err
+}
