@@ -107,6 +107,11 @@ func (c *apiCaller) testHistories() {
 		assert.Equal(t, branch, continued, name)
 	}
 
+	third, session := c.completion("user", "Shared")
+	c.complete("--session", session, "Meanwhile")
+	_, continued = c.completion("user", "Shared", "assistant", third, "user", "More")
+	assert.NotEqual(t, session, continued, "the conversation has gone on without the front end")
+
 	// Another model's history may hold a call that was never answered.
 	foreign := c.chatBody()
 	foreign["messages"] = []object{
@@ -117,6 +122,33 @@ func (c *apiCaller) testHistories() {
 	_, header := apiCall[object](c, http.StatusOK, chatRoute, foreign)
 	assert.Len(t, c.lastModelRequest().Messages, 4)
 	c.must("sessions", "delete", "--yes", header.Get("Herma-Session-Id"))
+}
+
+// testTwins sends equal requests at once, as a program does that wants several samples.
+func (c *apiCaller) testTwins() {
+	t := c.t
+	answer, session := c.completion("user", "Twins")
+	const twins = 4
+	sessions := make(chan string, twins)
+	for range twins {
+		request := c.request(c.ctx, chatRoute, c.chatBody("user", "Twins", "assistant", answer, "user", "Sample"))
+		go func() {
+			response, err := http.DefaultClient.Do(request)
+			if err != nil {
+				sessions <- ""
+				return
+			}
+			defer response.Body.Close()
+			sessions <- response.Header.Get("Herma-Session-Id")
+		}()
+	}
+	distinct := map[string]bool{}
+	for range twins {
+		distinct[<-sessions] = true
+	}
+	assert.Len(t, distinct, twins, "each has a conversation of its own")
+	assert.NotContains(t, distinct, "")
+	assert.Contains(t, distinct, session, "one continues the first")
 }
 
 func (c *apiCaller) testEndings() {

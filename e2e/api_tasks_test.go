@@ -157,9 +157,16 @@ func (c *apiCaller) testAsking() {
 	c.refused(http.StatusConflict, "POST /v1/questions/"+answered.ID, object{"text": "1"})
 }
 
-// testKill cuts an event stream in mid-answer, and a completion that OpenAI's Go client then retries by itself.
+// testKill stops the daemon under a streamed completion. Then it kills it under an event stream, and under a
+// completion that OpenAI's Go client retries by itself.
 func (c *apiCaller) testKill(gate chan struct{}) {
 	t := c.t
+	body := streamed(c.chatBody("user", "hold through a stop"))
+	cut := c.stream(chatRoute, body)
+	cut.readContent("The")
+	c.must("down")
+	c.must("up")
+
 	events := c.follow(c.create("hold $ echo task >>runs"))
 	events.upTo("text", 2)
 	require.NotEqual(t, heldAnswer, events.texts[2])
@@ -188,4 +195,8 @@ func (c *apiCaller) testKill(gate chan struct{}) {
 	assert.Equal(t, []string{"tool_call", "tool_result", "done"}, events.names)
 	assert.Equal(t, heldAnswer, <-answers)
 	assert.Equal(t, "task\nchat\n", c.read("runs"))
+
+	again := c.stream(chatRoute, body)
+	assert.Equal(t, heldAnswer, again.readContent(""), "the daemon's stop is no client's")
+	assert.Equal(t, cut.Header.Get("Herma-Task-Id"), again.Header.Get("Herma-Task-Id"))
 }

@@ -48,6 +48,7 @@ func TestTheAPI(t *testing.T) {
 
 	t.Run("the npm client holds a conversation", func(t *testing.T) { c.in(t).testNPMClient() })
 	t.Run("a history continues or starts a conversation", func(t *testing.T) { c.in(t).testHistories() })
+	t.Run("equal requests are separate tasks", func(t *testing.T) { c.in(t).testTwins() })
 	t.Run("each ending has its shape", func(t *testing.T) { c.in(t).testEndings() })
 	t.Run("hanging up", func(t *testing.T) { c.in(t).testHangingUp() })
 	t.Run("tasks", func(t *testing.T) { c.in(t).testTasks() })

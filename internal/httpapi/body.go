@@ -19,8 +19,10 @@ const (
 	// maxTaskBytes is for the bodies that start a task, which may hold images in base64, and maxActionBytes for the others.
 	maxTaskBytes   = 64 << 20
 	maxActionBytes = 2 << 20
-	maxKeyBytes    = 255
-	readTimeout    = time.Minute
+	// maxEntries is for arrays and objects together. Decoded, an empty one takes thirty times its bytes.
+	maxEntries  = 500_000
+	maxKeyBytes = 255
+	readTimeout = time.Minute
 )
 
 // read returns a body without the byte order mark that an editor may have put in its file.
@@ -38,7 +40,26 @@ func read(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 		return nil, refuse(http.StatusBadRequest, "invalid_json", "the body did not arrive whole: %v", err)
 	}
 	_ = connection.SetReadDeadline(time.Time{})
+	if len(data) > maxEntries && countCommas(data) > maxEntries {
+		return nil, refuse(http.StatusRequestEntityTooLarge, "too_large", "the body's arrays and objects have more than %d entries", maxEntries)
+	}
 	return bytes.TrimPrefix(data, []byte("\xef\xbb\xbf")), nil
+}
+
+// countCommas leaves out those in JSON's strings.
+func countCommas(data []byte) (commas int) {
+	var quoted bool
+	for i := 0; i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case c == ',' && !quoted:
+			commas++
+		}
+	}
+	return commas
 }
 
 // readStrictly decodes a body, and refuses a field that into does not have, since that is most likely a slip.

@@ -99,6 +99,8 @@ func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 		{chat, with(`"tool_choice":{"type":"function"}`), 400, "tool_choice cannot force"},
 		{chat, with(`"herma":{"work_dir":"/"}`), 400, "work_dir is not a field"},
 		{chat, with(`"temperature":0.2,"n":null,"tool_choice":"auto","herma":{"workdir":"here"}`), 400, "workdir must be an absolute path"},
+		{chat, `{"messages":[` + strings.Repeat("{},", maxEntries+1) + `{}]}`, 413, "more than 500000 entries"},
+		{tasks, `{"prompt":"\"` + strings.Repeat(",", maxEntries+1) + `","max_steps":-1}`, 400, "max_steps must be"},
 		{tasks, `{"promt":"Hi"}`, 400, "promt is not a field"},
 		{tasks, `{"prompt":"Hi"} {}`, 400, "more follows its end"},
 		{tasks, `{"prompt":"Hi","max_steps":"3"}`, 400, "max_steps cannot be a JSON string"},
