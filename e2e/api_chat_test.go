@@ -107,9 +107,10 @@ func (c *apiCaller) testHistories() {
 		assert.Equal(t, branch, continued, name)
 	}
 
-	third, session := c.completion("user", "Shared")
+	third, session := c.completion("assistant", "Welcome!", "user", "Shared")
+	assert.Equal(t, "Shared", get[api.Session](c.user, "sessions", "show", session).Title)
 	c.complete("--session", session, "Meanwhile")
-	_, continued = c.completion("user", "Shared", "assistant", third, "user", "More")
+	_, continued = c.completion("assistant", "Welcome!", "user", "Shared", "assistant", third, "user", "More")
 	assert.NotEqual(t, session, continued, "the conversation has gone on without the front end")
 
 	// Another model's history may hold a call that was never answered.

@@ -57,7 +57,7 @@ func Import(ctx context.Context, db *store.Store, conversations []Conversation, 
 func (c *Conversation) claimID(ctx context.Context, q *store.Queries, redact func(string) string) (bool, error) {
 	id, fingerprint := c.session.ID, c.fingerprint()
 	if first := slices.IndexFunc(c.rows, func(m store.Message) bool { return m.Kind == store.Prompt && m.Content != "" }); first >= 0 {
-		c.session.Title = cmp.Or(c.session.Title, text.Preview(redact(text.Head(c.rows[first].Content, 8<<10)), 80))
+		c.session.Title = cmp.Or(c.session.Title, titleFrom(c.rows[first].Content, redact))
 	}
 	for ; ; id = task.SessionIDFrom(id + fingerprint) {
 		if strings.TrimSpace(id) == "" || len(id) > maxIDBytes || strings.ContainsAny(id, "\n\t") || text.Printable(id) != id {
@@ -71,6 +71,10 @@ func (c *Conversation) claimID(ctx context.Context, q *store.Queries, redact fun
 			return false, err
 		}
 	}
+}
+
+func titleFrom(prompt string, redact func(string) string) string {
+	return text.Preview(redact(text.Head(prompt, 8<<10)), 80)
 }
 
 func (c *Conversation) fingerprint() string {

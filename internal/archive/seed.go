@@ -2,6 +2,7 @@ package archive
 
 import (
 	"context"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -22,6 +23,10 @@ type Said struct {
 // Seed opens a conversation with a history, for a turn to continue, and returns its id.
 func Seed(ctx context.Context, tx pgx.Tx, turn task.Turn, history []Said) (string, error) {
 	r := record{ID: loose(task.SessionIDFrom(turn.ID)), Source: loose(turn.Source), Audience: loose(turn.Settings.Policy.Audience)}
+	// A history may be only a front end's greeting, which makes no title.
+	if !slices.ContainsFunc(history, func(said Said) bool { return said.Role == "user" }) {
+		r.Title = loose(titleFrom(turn.Prompt, turn.Redact))
+	}
 	for _, said := range history {
 		m := message{Role: said.Role, Content: content{text: said.Text, images: said.Images}, CallID: loose(said.CallID)}
 		for _, c := range said.Calls {
