@@ -43,8 +43,9 @@ type Traits struct {
 	Name string
 	// Gap is the least time between two sends or edits in a direct chat, and GroupGap in any other.
 	Gap, GroupGap time.Duration
-	TypingLasts   time.Duration
-	MaxFileBytes  int64
+	// TypingLasts is zero in an app that can't show typing.
+	TypingLasts  time.Duration
+	MaxFileBytes int64
 	// Dedupes is for how long the app drops a second Send with the same [Outgoing.Key]. Zero is not at all.
 	Dedupes time.Duration
 }

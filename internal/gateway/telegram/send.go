@@ -111,7 +111,7 @@ func (a *Adapter) Download(ctx context.Context, attachment platform.Attachment, 
 	if err != nil {
 		return nil, a.explain(err)
 	}
-	content, err := wire.Fetch(ctx, a.client, a.api.FileDownloadLink(file), nil, limit)
+	content, err := wire.Fetch(ctx, a.client, a.api.FileDownloadLink(file), limit)
 	return content, wire.Hide(err, a.token)
 }
 

@@ -130,6 +130,11 @@ func TestRender(t *testing.T) {
 	}
 }
 
+func TestLabel(t *testing.T) {
+	require.Equal(t, "Allow once", markup.Label("Allow once", 10))
+	require.Equal(t, "Allow 😀…", markup.Label("Allow 😀😀😀", 10))
+}
+
 func BenchmarkSplit(b *testing.B) {
 	reply := strings.Repeat("Some **bold** words, and `code`. 😀\n\n```go\nfunc main() {}\n```\n\n", 1600)
 	b.SetBytes(int64(len(reply)))

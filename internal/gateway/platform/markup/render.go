@@ -37,6 +37,17 @@ func (d Dialect) Render(markdown string) string {
 // Quoted puts "> " before each line.
 func Quoted(s string) string { return "> " + strings.ReplaceAll(s, "\n", "\n> ") }
 
+// Unfenced puts zero-width spaces into any fence within code, for an app where it would end the block.
+func Unfenced(code string) string { return strings.ReplaceAll(code, "```", "`\u200b`\u200b`\u200b") }
+
+// Label shortens a button's label to at most limit [Units].
+func Label(label string, limit int) string {
+	if Units(label) <= limit {
+		return label
+	}
+	return label[:document{source: label}.reach(0, limit-1)] + "…"
+}
+
 // newParser knows no HTML, bracketed addresses or link definitions, so that `<T>` and `[1]: note` stay text.
 func newParser() parser.Parser {
 	inOrder := func(parts ...any) (ordered []util.PrioritizedValue) {

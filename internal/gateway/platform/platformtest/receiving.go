@@ -123,6 +123,20 @@ func awayMessages(t *testing.T, s scene) {
 	require.Equal(t, want, got)
 }
 
+// awayAnswer is a routine's result, in a chat where nobody has written yet, and another chat that has closed since.
+func awayAnswer(t *testing.T, s scene) {
+	leaver := s.app.User("leaver")
+	stop := s.listen(t)
+	result := s.send(t, s.user.Chat, "Your digest")
+	s.app.Say(leaver, "goodbye")
+	s.inbox.Events(t, 1)
+	stop()
+	s.app.Block(leaver.Chat)
+	s.app.Post(standin.Post{From: s.user, Text: "more on the first", RepliesTo: result})
+	s.listen(t)
+	require.Equal(t, result, s.inbox.Events(t, 2)[1].RepliesTo)
+}
+
 func reconnects(t *testing.T, s scene) {
 	s.listen(t)
 	s.app.Say(s.user, "one")

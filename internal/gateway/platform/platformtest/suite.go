@@ -43,6 +43,7 @@ func Run(t *testing.T, subject Subject) {
 		"an event that was not stored comes again":      refusedEventReturns,
 		"an event outlives a stop before it was stored": stopBeforeStoring,
 		"what came while the bot was away arrives":      awayMessages,
+		"an answer to the bot arrives after an absence": awayAnswer,
 		"a lost connection is reported and made again":  reconnects,
 		"files arrive":                                  filesIn,
 		"buttons are pressed and removed":               buttons,
@@ -70,6 +71,7 @@ func (s scene) listen(t *testing.T) (stop func()) {
 	t.Helper()
 	stop = s.inbox.Listen(t, s.bot)
 	s.inbox.Up(t)
+	Until(t, "the app sees the bot", s.app.Connected)
 	return stop
 }
 

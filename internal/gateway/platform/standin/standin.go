@@ -32,7 +32,9 @@ type App interface {
 	Shown(chat platform.Chat) []Message
 	// Typings counts the times that the bot has shown that it is at work.
 	Typings(chat platform.Chat) int
-	// Unconfirmed counts the events that the app would send again.
+	// Connected reports whether the bot is listening. Slack and Discord push nothing to one that isn't.
+	Connected() bool
+	// Unconfirmed counts the events that the bot has yet to acknowledge.
 	Unconfirmed() int
 	// Hasty counts the requests that broke a rate limit, or came during a pause that the app had asked for.
 	Hasty() int
@@ -118,7 +120,7 @@ type Failure string
 const (
 	// RateLimited is a 429. The chat then refuses all sends and edits until [Fault.Wait] is over.
 	RateLimited Failure = "rate limited"
-	// BadMarkup refuses a message's formatting.
+	// BadMarkup refuses a message's formatting: any in Telegram, that of a message with buttons in Slack, none in Discord.
 	BadMarkup Failure = "bad markup"
 	// Outage is a 503, and the request has no effect.
 	Outage Failure = "outage"

@@ -115,16 +115,12 @@ func Fits(size, limit int64) error {
 }
 
 // Fetch downloads a file of at most limit bytes.
-func Fetch(ctx context.Context, client *http.Client, address string, header http.Header, limit int64) ([]byte, error) {
+func Fetch(ctx context.Context, client *http.Client, address string, limit int64) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, FileTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return nil, fmt.Errorf("%w: the file's address is no URL", platform.ErrRefused)
-	}
-	request.Header = header
-	if header == nil {
-		request.Header = http.Header{}
 	}
 	response, err := client.Do(request)
 	if err != nil {

@@ -16,8 +16,7 @@ const (
 )
 
 // Reconnect runs connect again and again, with pauses that grow to longest, and tells the inbox why each run ended.
-// A run that returns nil was asked to make way for a new one. Reconnect returns when ctx ends, with its error,
-// or when the token is refused.
+// It returns when ctx ends, with its error, when the token is refused, or when a run succeeds.
 func Reconnect(ctx context.Context, inbox platform.Inbox, longest time.Duration, connect func(context.Context) error) error {
 	for pause := firstPause; ; pause = min(2*pause, longest) {
 		began := time.Now()
@@ -25,9 +24,10 @@ func Reconnect(ctx context.Context, inbox platform.Inbox, longest time.Duration,
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if err != nil {
-			inbox.Health(err)
+		if err == nil {
+			return nil
 		}
+		inbox.Health(err)
 		if errors.Is(err, platform.ErrUnauthorized) {
 			return err
 		}
@@ -42,6 +42,20 @@ func Reconnect(ctx context.Context, inbox platform.Inbox, longest time.Duration,
 			return err
 		}
 	}
+}
+
+// Insist repeats a step until it succeeds, and has the inbox show the fault meanwhile. It is for an app that would
+// go on to later events, or never send this one again.
+func Insist(ctx context.Context, inbox platform.Inbox, step func(context.Context) error) error {
+	tries := 0
+	err := Reconnect(ctx, inbox, 10*time.Second, func(ctx context.Context) error {
+		tries++
+		return step(ctx)
+	})
+	if err == nil && tries > 1 {
+		inbox.Health(nil)
+	}
+	return err
 }
 
 // Sleep waits, unless ctx ends first.

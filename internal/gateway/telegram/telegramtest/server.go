@@ -115,6 +115,13 @@ func (s *Server) Redeliver() {
 	s.queue(s.last)
 }
 
+// Connected implements [standin.App].
+func (s *Server) Connected() bool {
+	s.Lock()
+	defer s.Unlock()
+	return s.poll != nil
+}
+
 // Unconfirmed implements [standin.App].
 func (s *Server) Unconfirmed() int {
 	s.Lock()
