@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,6 +19,7 @@ import (
 	"github.com/herma-agent/herma/api"
 	"github.com/herma-agent/herma/e2e/rig"
 	"github.com/herma-agent/herma/internal/scripted"
+	"github.com/herma-agent/herma/starter"
 )
 
 func TestAWaitingRunOutlivesAKillInMidStream(t *testing.T) {
@@ -80,6 +82,11 @@ func TestAReplyInFlightSurvivesTheLossOfTheDatabase(t *testing.T) {
 	})
 	task := u.start("go")
 	u.await(streaming)
+	temporal := u.temporal()
+	u.until("an activity has taken the call over", func() bool {
+		described, _ := temporal.DescribeWorkflowExecution(u.ctx, task.WorkflowID, "")
+		return len(described.GetPendingActivities()) > 0
+	})
 
 	// Temporal's heartbeats fail with its database. It is held down until some have.
 	require.NoError(t, os.Rename(u.Path("state", "postgres", "postgresql.conf"), u.Path("state", "held")))
@@ -115,4 +122,34 @@ func TestRecoversFromAKillAStaleLockAndTakenPorts(t *testing.T) {
 	}
 	u.complete("--session", first.SessionID, "again")
 	assert.Len(t, u.transcript(first), 4)
+}
+
+// Quick steps follow each other inside one workflow task, so a kill leaves PostgreSQL several steps ahead of Temporal.
+func TestAnOvertakenAnswerDoesNotEndTheTurnAfterAKill(t *testing.T) {
+	u := onOwnHome(t)
+	u.must("up")
+	client, err := starter.New(starter.Options{Home: u.Home, Binary: u.Binary})
+	require.NoError(t, err)
+	defer client.Close()
+	script := rig.Sequence(rig.Shell("echo 1 >>effects"), scripted.Say("too early"))
+	kill := fmt.Sprintf("echo 2 >>effects; kill -9 %d", u.status().PID)
+	u.withModel(func(request scripted.Request) scripted.Response {
+		switch last := request.Last().Content; {
+		case last == "go on":
+			return rig.Shell(kill)
+		case slices.ContainsFunc(request.Messages, func(m scripted.Message) bool { return m.Content == "go on" }):
+			return scripted.Say("done")
+		}
+		reply := script(request)
+		if reply.Text != "" {
+			tasks, err := client.Tasks(u.ctx, starter.TaskFilter{})
+			if assert.NoError(t, err) {
+				assert.NoError(t, client.Steer(u.ctx, tasks[0].ID, "go on"))
+			}
+		}
+		return reply
+	})
+	assert.Equal(t, "done", u.complete("go").Answer)
+	assert.Equal(t, "1\n2\n", u.read("effects"))
+	assert.Len(t, u.model.Requests(), 4)
 }

@@ -128,17 +128,24 @@ func TestAPromptLargerThanTheWindowFailsAloneAndClearly(t *testing.T) {
 
 // TestLongTask is the soak test with E2E_FULL=1, and otherwise just long enough to continue as new.
 func TestLongTask(t *testing.T) {
-	steps := 160
+	// A signal during each of these steps fills the first run's history, and so meets its hand-over to the second.
+	const signals = 170
+	steps := 190
 	if os.Getenv("E2E_FULL") != "" {
 		steps = 2000
 	}
 	var reached atomic.Int64
 	work := labour(steps, 20_000, 0)
 	var steered atomic.Int64
+	var signal func()
+	maySignal := make(chan struct{})
 	u := onOwnHome(t).withEnv("HERMA_REVIEW_ENABLED=false").withModel(func(request scripted.Request) scripted.Response {
 		if !rig.IsSummary(request) {
 			reached.Store(int64(lastStep(request)))
 			steered.Store(int64(len(slices.DeleteFunc(slices.Clone(request.Messages), func(m scripted.Message) bool { return m.Content != "keep going" }))))
+			if awaitOr(request, maySignal); lastStep(request) < signals {
+				signal()
+			}
 		}
 		return work(request)
 	}, scripted.WithWindow(128_000))
@@ -149,12 +156,11 @@ func TestLongTask(t *testing.T) {
 
 	task := u.start("--max-steps", strconv.Itoa(steps+1), "go")
 	temporal, metrics, token := u.temporal(), u.status().HTTPURL+"/metrics", u.token()
-	// A signal at each step around the point where the first run hands over to the second.
-	const signals = 20
-	for i := range int64(signals) {
-		u.until("the task goes on", func() bool { return reached.Load() >= 105+i })
-		require.NoError(t, temporal.SignalWorkflow(u.ctx, task.WorkflowID, "", api.SteerSignal, api.Steer{Text: "keep going"}))
+	workflowID := task.WorkflowID
+	signal = func() {
+		assert.NoError(t, temporal.SignalWorkflow(u.ctx, workflowID, "", api.SteerSignal, api.Steer{Text: "keep going"}))
 	}
+	close(maySignal)
 	for tenth := 1; tenth <= 10; tenth++ {
 		if step := int64(steps * tenth / 10); reached.Load() <= step {
 			u.until("the task goes on", func() bool { return reached.Load() >= step })

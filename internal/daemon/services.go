@@ -45,6 +45,10 @@ func Configured(cfg *config.Config) Services {
 func (s Services) TemporalOptions(logger *slog.Logger) (client.Options, error) {
 	options := client.Options{HostPort: s.Temporal.Address, Namespace: s.Temporal.Namespace, Logger: log.NewStructuredLogger(logger)}
 	options.ConnectionOptions.DialOptions = []grpc.DialOption{grpc.WithChainUnaryInterceptor(awaitHeartbeats)}
+	if s.Host == "" {
+		// On loopback the default, gzip, only costs time.
+		options.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{}
+	}
 	if s.Temporal.APIKey != "" {
 		options.Credentials = client.NewAPIKeyStaticCredentials(s.Temporal.APIKey)
 	}
