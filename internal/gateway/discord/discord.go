@@ -18,12 +18,13 @@ import (
 
 	"github.com/herma-agent/herma/internal/gateway/platform"
 	"github.com/herma-agent/herma/internal/gateway/platform/wire"
+	"github.com/herma-agent/herma/internal/retryafter"
 )
 
 // Discord's limits, in a server without boosts.
 const (
 	maxText   = 2000
-	maxUpload = 10 << 20
+	maxUpload = 20 << 20
 )
 
 // Options say which bot to be.
@@ -98,7 +99,7 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	if json.NewDecoder(io.LimitReader(response.Body, 4096)).Decode(&limit) != nil || limit.Seconds <= 0 {
 		// This is a ban on the whole address, from the proxy in front of Discord.
-		return nil, &platform.RateLimit{Wait: wire.RetryAfter(response.Header), Global: true}
+		return nil, &platform.RateLimit{Wait: max(retryafter.In(response.Header), time.Second), Global: true}
 	}
 	return nil, &platform.RateLimit{Wait: time.Duration(limit.Seconds * float64(time.Second)), Global: limit.Global}
 }

@@ -92,12 +92,17 @@ func (l *listener) take(ctx context.Context, request *socketmode.Request) error 
 		l.inbox.Health(nil)
 	case socketmode.RequestTypeEventsAPI:
 		var payload struct {
-			Event slackapi.Msg `json:"event"`
+			Event struct {
+				slackapi.Msg
+				// These stay unread, so that a kind that is newer than the library can't cost the message.
+				Blocks      json.RawMessage `json:"blocks"`
+				Attachments json.RawMessage `json:"attachments"`
+			} `json:"event"`
 		}
 		if json.Unmarshal(request.Payload, &payload) != nil {
 			return nil
 		}
-		m := payload.Event
+		m := payload.Event.Msg
 		if event, ok := l.messageEvent(ctx, m); ok {
 			return l.reader.Accept(ctx, event)
 		}

@@ -81,7 +81,7 @@ func TestEnvelopesBecomeText(t *testing.T) {
 		{"type": "of_a_later_year"},
 		{"type": "message", "subtype": "channel_join", "text": "joined"},
 		{"type": "app_mention", "text": "edited", "edited": standin.Object{"ts": "2.0"}},
-		{"type": "message", "text": "<@" + slacktest.BotUser + "|herma> run <http://main.py|main.py> for <@U2> in <#C1|ops>, see <https://a.b/?c&amp;d|this> <!here> &amp;lt;"},
+		{"type": "message", "blocks": []standin.Object{{"type": "section", "text": 5}}, "text": "<@" + slacktest.BotUser + "|herma> run <http://main.py|main.py> for <@U2> in <#C1|ops>, see <https://a.b/?c&amp;d|this> <!here> &amp;lt;"},
 	} {
 		event["channel"], event["user"], event["ts"] = "C1", user.ID, "1.0"
 		app.Push("events_api", standin.Object{"type": "event_callback", "event": event})

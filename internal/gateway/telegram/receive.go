@@ -18,9 +18,8 @@ import (
 )
 
 const (
-	// pollTimeout is how long Telegram holds a poll open, and pollGrace how much later the connection counts as dead.
+	// pollTimeout is how long Telegram holds a poll open.
 	pollTimeout  = 50 * time.Second
-	pollGrace    = 15 * time.Second
 	longestPause = 30 * time.Second
 )
 
@@ -93,7 +92,7 @@ func (p *poller) stopSpinner(ctx context.Context, press string) {
 
 // poll calls getUpdates. The library's own loop confirms an update when its handler starts, before it is durable.
 func (p *poller) poll(ctx context.Context, wait time.Duration) ([]json.RawMessage, error) {
-	ctx, cancel := context.WithTimeout(ctx, wait+pollGrace)
+	ctx, cancel := context.WithTimeout(ctx, wait+p.pollGrace)
 	defer cancel()
 	form := url.Values{
 		"offset":          {strconv.FormatInt(p.offset, 10)},

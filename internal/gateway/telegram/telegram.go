@@ -38,6 +38,8 @@ type Adapter struct {
 	api         *bot.Bot
 	client      *http.Client
 	base, token string
+	// pollGrace is how late a poll's answer may be before the connection counts as dead.
+	pollGrace time.Duration
 }
 
 var _ platform.Adapter = (*Adapter)(nil)
@@ -59,7 +61,7 @@ func New(options Options) (*Adapter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Adapter{api: api, client: client, base: base, token: token}, nil
+	return &Adapter{api: api, client: client, base: base, token: token, pollGrace: 15 * time.Second}, nil
 }
 
 // Traits allow one message a second in a chat, and 20 a minute in a group.

@@ -1,8 +1,10 @@
 package telegram_test
 
 import (
+	"context"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -47,6 +49,18 @@ func TestConflictIsReportedAndLosesNothing(t *testing.T) {
 	require.ErrorContains(t, inbox.Fault(t), "another program is receiving this bot's messages (409")
 	require.Equal(t, []string{"pending"}, inbox.Texts(t, 1))
 	inbox.Up(t)
+}
+
+func TestASilentConnectionIsGivenUpAndLosesNothing(t *testing.T) {
+	app, bot := start(t)
+	bot.SetPollGrace(200 * time.Millisecond)
+	app.Say(app.User("owner"), "pending")
+	app.Fail(standin.Fault{On: standin.Receive, With: standin.Stall})
+	var inbox platformtest.Inbox
+	inbox.Listen(t, bot)
+	require.ErrorIs(t, inbox.Fault(t), context.DeadlineExceeded)
+	require.NotContains(t, inbox.Fault(t).Error(), app.Token())
+	require.Equal(t, []string{"pending"}, inbox.Texts(t, 1))
 }
 
 func TestUpdatesBecomeText(t *testing.T) {

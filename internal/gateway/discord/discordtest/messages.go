@@ -44,7 +44,7 @@ func read(request *http.Request) (d draft, message standin.Message, refusal resp
 	var payload io.Reader = request.Body
 	if part, header, err := request.FormFile("files[0]"); err == nil {
 		defer part.Close()
-		if header.Size > 10<<20 {
+		if header.Size > 20<<20 {
 			return d, message, refuse(http.StatusRequestEntityTooLarge, 40005, "Request entity too large")
 		}
 		content, _ := io.ReadAll(part)

@@ -87,6 +87,25 @@ func sortOut(t *testing.T, markdown string) (prose, code string) {
 	return prose, code
 }
 
+func TestSplitFitsAnyJumbleOfMarksAndLosesNoLetter(t *testing.T) {
+	pieces := []string{"x", "😀", "\u0301", "&", " ", "\t", "\n", "\n```", "\n~~~\n", "`", "*", "> ", "- ", "|", "\n|-|\n", "[", "](", ")", "#"}
+	for seed := range uint64(500) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		var source strings.Builder
+		for range random.IntN(60) {
+			source.WriteString(strings.Repeat(pieces[random.IntN(len(pieces))], 1+random.IntN(4)/3*random.IntN(150)))
+		}
+		letters := 0
+		for _, part := range markup.Split(source.String(), 256, markup.Units) {
+			require.LessOrEqual(t, markup.Units(part), 256, "seed %d", seed)
+			require.True(t, utf8.ValidString(labelled.Render(part)), "seed %d", seed)
+			letters += strings.Count(part, "x")
+		}
+		// A code block's language is repeated with each of its pieces.
+		require.GreaterOrEqual(t, letters, strings.Count(source.String(), "x"), "seed %d", seed)
+	}
+}
+
 func FuzzSplit(f *testing.F) {
 	for _, seed := range []string{"`", "\u0301", "\xff\x00", "```\n", "> - ~~~ x\n", "| a |\n|-|\n", "[*a](", "```" + strings.Repeat("😀", 80) + "\n\n", " "} {
 		f.Add(seed, "x")

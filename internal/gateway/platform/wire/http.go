@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/herma-agent/herma/internal/gateway/platform"
+	"github.com/herma-agent/herma/internal/retryafter"
 )
 
 // How long a request may take, and one that carries a file.
@@ -44,7 +45,11 @@ type transport struct{ *http.Transport }
 
 func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	var connected atomic.Bool
-	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
+	trace := &httptrace.ClientTrace{
+		// The transport asks for a second connection only if the request had no effect on the first.
+		GetConn: func(string) { connected.Store(false) },
+		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+	}
 	response, err := t.Transport.RoundTrip(request.WithContext(httptrace.WithClientTrace(request.Context(), trace)))
 	switch {
 	case err != nil && !connected.Load():
@@ -128,7 +133,7 @@ func Fetch(ctx context.Context, client *http.Client, address string, limit int64
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusTooManyRequests {
-		return nil, &platform.RateLimit{Wait: RetryAfter(response.Header)}
+		return nil, &platform.RateLimit{Wait: max(retryafter.In(response.Header), time.Second)}
 	}
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("%w: the download got %s", platform.ErrRefused, response.Status)
@@ -144,10 +149,4 @@ func Fetch(ctx context.Context, client *http.Client, address string, limit int64
 		return nil, err
 	}
 	return content, nil
-}
-
-// RetryAfter reads the header of that name as seconds, and is one second at least.
-func RetryAfter(header http.Header) time.Duration {
-	wait, _ := time.ParseDuration(header.Get("Retry-After") + "s")
-	return max(wait, time.Second)
 }

@@ -38,8 +38,10 @@ func Reconnect(ctx context.Context, inbox platform.Inbox, longest time.Duration,
 		if limit, ok := errors.AsType[*platform.RateLimit](err); ok {
 			wait = max(wait, limit.Wait)
 		}
-		if err := Sleep(ctx, wait); err != nil {
-			return err
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(wait):
 		}
 	}
 }
@@ -56,14 +58,4 @@ func Insist(ctx context.Context, inbox platform.Inbox, step func(context.Context
 		inbox.Health(nil)
 	}
 	return err
-}
-
-// Sleep waits, unless ctx ends first.
-func Sleep(ctx context.Context, wait time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(wait):
-		return nil
-	}
 }

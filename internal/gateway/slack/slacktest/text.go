@@ -89,7 +89,9 @@ func readMessage(request *http.Request, edited *standin.Entry) (message standin.
 			message.Buttons = append(message.Buttons, platform.Button{Label: button.Text.Text, Data: button.Value})
 		}
 	}
-	if len(blocks) > 0 {
+	if edited != nil && len(edited.Buttons) > 0 && request.FormValue("blocks") == "" { // Only an empty list removes blocks.
+		message.Text, message.Buttons = edited.Text, edited.Buttons
+	} else if len(blocks) > 0 {
 		message.Text = strings.Join(sections, "\n")
 	}
 	return message, ""
