@@ -99,7 +99,7 @@ func (a *app) rootCommand() *cobra.Command {
 		{"Learning:", []*cobra.Command{a.learnedCommand(), a.memoryCommand(), a.skillsCommand(), a.curatorCommand()}},
 		{"Settings:", []*cobra.Command{a.setupCommand(), a.modelCommand(), a.configCommand(), a.toolsCommand(), a.mcpCommand(), a.profileCommand(), a.doctorCommand(), a.importCommand(), a.versionCommand()}},
 		{"The daemon:", []*cobra.Command{
-			a.upCommand(), a.downCommand(), a.statusCommand(), a.logsCommand(), a.uiCommand(), a.serveCommand(), a.workerCommand(), a.backupCommand(), a.restoreCommand(),
+			a.upCommand(), a.downCommand(), a.statusCommand(), a.logsCommand(), a.uiCommand(), a.serviceCommand(), a.serveCommand(), a.workerCommand(), a.backupCommand(), a.restoreCommand(),
 		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
@@ -134,6 +134,14 @@ func (a *app) open(*cobra.Command, []string) error { return a.openHome(a.chooseP
 // openRoot is [app.open] for the commands that are about all profiles, which work even if the active one is gone.
 func (a *app) openRoot(*cobra.Command, []string) error {
 	return a.openHome(func() (home.Home, error) { return a.found.Root(), nil })
+}
+
+// openDaemon is [app.open] for the commands that run a whole daemon, in which the active profile has no say.
+func (a *app) openDaemon(cmd *cobra.Command, args []string) error {
+	if a.profile == "" {
+		return a.openRoot(cmd, args)
+	}
+	return a.open(cmd, args)
 }
 
 // openOrRoot is [app.open] for a command that must work even if the active profile is gone.

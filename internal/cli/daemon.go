@@ -123,6 +123,7 @@ func (a *app) stop(ctx context.Context, root home.Home, halted ...home.Home) err
 	if err := daemon.Stop(ctx, root); err != nil {
 		return err
 	}
+	a.stopService(ctx, root)
 	// Holding the seat keeps a new daemon, and so its children, from starting meanwhile.
 	seat, err := daemon.TakeSeat(ctx, root)
 	if err != nil {

@@ -18,13 +18,7 @@ func (a *app) serveCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "serve", Short: "Run the daemon in the foreground, for every profile", Args: cobra.NoArgs,
 		Example: "  herma serve",
-		// Whoever starts a daemon names its home, so the active profile has no say.
-		PersistentPreRunE: func(cmd *cobra.Command, args []string) error {
-			if a.profile == "" {
-				return a.openRoot(cmd, args)
-			}
-			return a.open(cmd, args)
-		},
+		PersistentPreRunE: a.openDaemon,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if !quiet {
 				options.Console = os.Stderr
@@ -33,6 +27,7 @@ func (a *app) serveCommand() *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&quiet, "quiet", false, "log only to logs/herma.log")
+	command.Flags().BoolVar(&options.Service, "service", false, "for a service manager: stand by while another daemon runs, and exit 0 when stopped")
 	metricsFlag(command, &options)
 	return command
 }

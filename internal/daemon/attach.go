@@ -201,7 +201,7 @@ func Ensure(ctx context.Context, h home.Home, binary string, depth Depth) (Info,
 	// A port can be taken, or the process killed, between one instant and the next.
 	const attempts = 3
 	for attempt := 1; ; attempt++ {
-		info, err := startAndAwait(ctx, h, binary, depth)
+		info, err := startAndAwait(ctx, h, binary, depth, attempt == 1)
 		if _, exited := errors.AsType[*exitedError](err); !exited || attempt == attempts {
 			return info, err
 		}
@@ -229,7 +229,8 @@ type exitedError struct{ output string }
 
 func (e *exitedError) Error() string { return "the daemon did not start: " + e.output }
 
-func startAndAwait(ctx context.Context, h home.Home, binary string, depth Depth) (Info, error) {
+// startAndAwait with byService leaves the start to the home's service, if it has one. A daemon that is started directly can say why it fails.
+func startAndAwait(ctx context.Context, h home.Home, binary string, depth Depth, byService bool) (Info, error) {
 	var exited <-chan error
 	for {
 		info, err := Attach(ctx, h, depth)
@@ -237,8 +238,13 @@ func startAndAwait(ctx context.Context, h home.Home, binary string, depth Depth)
 			return info, err
 		}
 		if pid, err := PID(h); err == nil && pid == 0 && exited == nil {
-			if exited, err = spawn(ctx, h.Root(), binary); err != nil {
-				return Info{}, err
+			if byService {
+				exited = startService(ctx, h.Root(), binary)
+			}
+			if exited == nil {
+				if exited, err = spawn(ctx, h.Root(), binary); err != nil {
+					return Info{}, err
+				}
 			}
 		}
 		select {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"os"
 
 	"github.com/herma-agent/herma/internal/access"
 	"github.com/herma-agent/herma/internal/config"
@@ -29,15 +30,32 @@ type Options struct {
 	// Share, if set, lets the process run as one more worker of that profile, if the home has a daemon already.
 	// That takes outside services, since the daemon's own end with it.
 	Share home.Home
+	// Service says that a service manager runs the process, and restarts it after any failure.
+	Service bool
 }
 
 // Run serves until ctx ends.
 func Run(ctx context.Context, options Options) error {
-	seat, err := daemon.TakeSeat(ctx, options.Home)
+	if !options.Service {
+		return run(ctx, options, daemon.TakeSeat)
+	}
+	// As for a daemon that a command starts.
+	if err := errors.Join(options.Home.Create(), os.Chdir(string(options.Home))); err != nil {
+		return err
+	}
+	// A stop in the middle of the start is no failure.
+	if err := run(ctx, options, daemon.AwaitSeat); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+func run(ctx context.Context, options Options, take func(context.Context, home.Home) (*daemon.Seat, error)) error {
+	seat, err := take(ctx, options.Home)
 	if errors.Is(err, daemon.ErrRunning) && options.Share != "" {
 		return runExtraWorker(ctx, options)
 	}
-	if err != nil {
+	if seat == nil {
 		return err
 	}
 	defer func() { seat.Leave(ctx.Err() != nil) }()
