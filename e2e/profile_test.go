@@ -103,6 +103,12 @@ func TestProfilesShareNothingButTheDaemon(t *testing.T) {
 	c.ends(api.Canceled, handed)
 	assert.Equal(t, api.Canceled, scout.wait(get[[]api.Task](scout, "tasks", "list")[0]).Status)
 
+	labelled := &workflowservice.CountWorkflowExecutionsRequest{Query: api.ProfileAttribute + " = 'scout' AND WorkflowType = 'Turn'"}
+	counted, err := scout.temporal().CountWorkflow(c.ctx, labelled)
+	require.NoError(t, err)
+	assert.NotZero(t, counted.GetCount())
+	scout.must("sessions", "delete", "--yes", scout.complete("$ true").SessionID)
+
 	// A profile that cannot be served stops no other.
 	c.must("profile", "create", "spare")
 	spare := c.profile("spare")
@@ -120,14 +126,16 @@ func TestProfilesShareNothingButTheDaemon(t *testing.T) {
 	client, err := starter.New(starter.Options{Home: c.Home, Profile: "spare", Binary: c.Binary})
 	require.NoError(t, err)
 	defer client.Close()
-	_, err = client.Start(c.ctx, starter.Request{Prompt: "$ touch third; while sleep 0.1; do echo >>beats; done", Workdir: c.dir})
-	require.NoError(t, err)
+	handed = c.command("/background -p spare $ while sleep 0.1; do echo >>beats; done").Background
 	c.until("it runs", func() bool { return exists(c.dir, "beats") })
 
 	// One deletion is whole, and the other is cut short just after its mark.
 	assert.Equal(t, 2, c.try("profile", "delete", "default").Code)
 	namespace := c.status().Temporal.Namespace
 	c.must("profile", "delete", "spare", "--yes")
+	assert.Contains(t, c.ends(api.Failed, handed).Error, "spare")
+	_, err = client.Tasks(c.ctx, starter.TaskFilter{})
+	assert.ErrorContains(t, err, "has been deleted")
 	assert.NoDirExists(t, spare.Home)
 	require.NoError(t, os.Remove(filepath.Join(c.dir, "beats")))
 	require.NoError(t, home.Home(scout.Home).MarkDeleted())

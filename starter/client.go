@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"path/filepath"
 	"reflect"
 	"sync"
 	"sync/atomic"
@@ -56,8 +57,10 @@ type Client struct {
 
 // connection is what the clients made by [Client.As] share.
 type connection struct {
-	home    home.Home
-	signals hub
+	home home.Home
+	// ofProfile says that the home was a profile when the client was made.
+	ofProfile bool
+	signals   hub
 	// daemonKeys is the worker's own ring, for a client inside the daemon.
 	daemonKeys *keyring.Ring
 	// greeted is the process id of the daemon that last got this client's keys.
@@ -91,7 +94,7 @@ func New(options Options) (*Client, error) {
 		}
 	}
 	options.Binary, options.Source = cmp.Or(options.Binary, "herma"), cmp.Or(options.Source, "starter")
-	return &Client{options: options, connection: &connection{home: h}}, err
+	return &Client{options: options, connection: &connection{home: h, ofProfile: h.IsProfile()}}, err
 }
 
 // As returns a client on the same connections whose tasks have another [Options.Source]. Closing either closes both.
@@ -126,6 +129,9 @@ func (c *Client) greet(ctx context.Context, revive bool) (*link, error) {
 	if c.isInside() {
 		return c.link, nil
 	}
+	if err := c.checkHome(); err != nil {
+		return nil, err
+	}
 	var info daemon.Info
 	var err error
 	if revive {
@@ -141,7 +147,7 @@ func (c *Client) greet(ctx context.Context, revive bool) (*link, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.link == nil || !reflect.DeepEqual(c.link.services, info.Services) {
-		fresh, err := dial(ctx, info.Services)
+		fresh, err := dial(ctx, info.Services, c.home.Profile())
 		if err != nil {
 			return nil, err
 		}
@@ -151,7 +157,15 @@ func (c *Client) greet(ctx context.Context, revive bool) (*link, error) {
 	return c.link, nil
 }
 
-func dial(ctx context.Context, services daemon.Services) (*link, error) {
+// checkHome refuses a profile that has been deleted, whose path would pass for a new home.
+func (c *Client) checkHome() error {
+	if c.ofProfile && (c.home.IsDeleted() || !c.home.IsProfile()) {
+		return task.Invalid("the profile %s has been deleted", filepath.Base(string(c.home)))
+	}
+	return nil
+}
+
+func dial(ctx context.Context, services daemon.Services, profile string) (*link, error) {
 	options, err := services.TemporalOptions(slog.New(slog.DiscardHandler))
 	if err != nil {
 		return nil, err
@@ -165,7 +179,7 @@ func dial(ctx context.Context, services daemon.Services) (*link, error) {
 		temporal.Close()
 		return nil, err
 	}
-	return &link{services: services, Dispatcher: dispatch.Dispatcher{DB: db, Temporal: temporal, TaskQueue: services.Temporal.TaskQueue}}, nil
+	return &link{services: services, Dispatcher: dispatch.Dispatcher{DB: db, Temporal: temporal, TaskQueue: services.Temporal.TaskQueue, Profile: profile}}, nil
 }
 
 // current returns the link, if there has been one.

@@ -81,6 +81,9 @@ func (c *Client) watch(ctx context.Context, taskID string, notice func(string), 
 		if ctx.Err() != nil && !done {
 			return ctx.Err()
 		}
+		if gone := c.checkHome(); gone != nil && !done {
+			return gone
+		}
 		if done || err != nil && !isPassing(err) {
 			return err
 		}

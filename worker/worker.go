@@ -84,7 +84,7 @@ func Start(ctx context.Context, options Options) (*Worker, error) {
 			Tools: tool.Builtin(), Sites: &site.Opener{Home: options.Home},
 			MCP: &mcp.Pool{Home: options.Home}, Browsers: &browser.Pool{Home: options.Home}, Metrics: options.Metrics, Host: options.Services.Host,
 		},
-		dispatcher: dispatch.Dispatcher{DB: options.DB, Temporal: temporal, TaskQueue: options.Services.Temporal.TaskQueue},
+		dispatcher: dispatch.Dispatcher{DB: options.DB, Temporal: temporal, TaskQueue: options.Services.Temporal.TaskQueue, Profile: options.Home.Profile()},
 	}
 	w.agent.Recall = recall.Index{DB: options.DB}
 	second := meili.New(options.Services.Meilisearch)

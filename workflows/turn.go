@@ -51,7 +51,7 @@ func (l *loop) openTurn(ctx workflow.Context, input api.TurnInput) error {
 	}
 	// A Session labels its turns when it starts them. One that a client started labels itself.
 	workflow.SetCurrentDetails(ctx, dispatch.Literal(begun.Title))
-	return workflow.UpsertTypedSearchAttributes(ctx, dispatch.Attributes(begun.SessionID, begun.Source)...)
+	return workflow.UpsertTypedSearchAttributes(ctx, append(dispatch.Attributes(begun.SessionID, begun.Source), dispatch.OfProfile(begun.Profile))...)
 }
 
 // startReview waits until the review has started, but no longer: it outlives the turn.

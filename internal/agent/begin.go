@@ -56,7 +56,7 @@ func (a *Agent) Begin(ctx context.Context, start Start) (Begun, error) {
 		}
 	}
 	crashpoint.Reach(crashpoint.TaskBegun)
-	begun := Begun{TaskID: r.ID, SessionID: r.SessionID, Source: r.Source, Host: r.Host, Title: r.Title}
+	begun := Begun{TaskID: r.ID, SessionID: r.SessionID, Source: r.Source, Host: r.Host, Title: r.Title, Profile: a.Home.Profile()}
 	if !r.facesUser {
 		if begun.Concludes = r.fleeting() || r.Kind == api.KindReview; r.Kind == api.KindTrial && r.unstepped() {
 			begun.End, err = a.vet(ctx, r)

@@ -25,6 +25,7 @@ type Begun struct {
 	Source    string `json:"source"`
 	Host      string `json:"host,omitempty"`
 	Title     string `json:"title"`
+	Profile   string `json:"profile,omitempty"`
 	// Concludes says that the task has something to do in [Agent.Conclude], and Checkpoints that it will once it writes.
 	Concludes   bool `json:"concludes,omitempty"`
 	Checkpoints bool `json:"checkpoints,omitempty"`

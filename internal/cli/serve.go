@@ -17,7 +17,7 @@ func (a *app) serveCommand() *cobra.Command {
 	var quiet bool
 	command := &cobra.Command{
 		Use: "serve", Short: "Run the daemon in the foreground, for every profile", Args: cobra.NoArgs,
-		Example: "  herma serve",
+		Example:           "  herma serve",
 		PersistentPreRunE: a.openDaemon,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if !quiet {

@@ -201,7 +201,7 @@ func Ensure(ctx context.Context, h home.Home, binary string, depth Depth) (Info,
 	// A port can be taken, or the process killed, between one instant and the next.
 	const attempts = 3
 	for attempt := 1; ; attempt++ {
-		info, err := startAndAwait(ctx, h, binary, depth, attempt == 1)
+		info, err := startAndAwait(ctx, root, h, binary, depth, attempt == 1)
 		if _, exited := errors.AsType[*exitedError](err); !exited || attempt == attempts {
 			return info, err
 		}
@@ -230,29 +230,32 @@ type exitedError struct{ output string }
 func (e *exitedError) Error() string { return "the daemon did not start: " + e.output }
 
 // startAndAwait with byService leaves the start to the home's service, if it has one. A daemon that is started directly can say why it fails.
-func startAndAwait(ctx context.Context, h home.Home, binary string, depth Depth, byService bool) (Info, error) {
+func startAndAwait(ctx context.Context, root, h home.Home, binary string, depth Depth, byService bool) (Info, error) {
 	var exited <-chan error
 	for {
+		if h.Root() != root {
+			return Info{}, fmt.Errorf("the profile in %s has been deleted", h)
+		}
 		info, err := Attach(ctx, h, depth)
 		if !errors.Is(err, ErrNotRunning) {
 			return info, err
 		}
-		if pid, err := PID(h); err == nil && pid == 0 && exited == nil {
+		if pid, err := PID(root); err == nil && pid == 0 && exited == nil {
 			if byService {
-				exited = startService(ctx, h.Root(), binary)
+				exited = startService(ctx, root, binary)
 			}
 			if exited == nil {
-				if exited, err = spawn(ctx, h.Root(), binary); err != nil {
+				if exited, err = spawn(ctx, root, binary); err != nil {
 					return Info{}, err
 				}
 			}
 		}
 		select {
 		case err := <-exited:
-			output, _ := os.ReadFile(h.Root().Log("daemon.out"))
+			output, _ := os.ReadFile(root.Log("daemon.out"))
 			said := strings.TrimPrefix(strings.TrimSpace(text.Tail(string(output), 2000)), "herma: ")
 			if said == "" {
-				said = fmt.Sprintf("%v; `herma doctor` and the files in %s may say why", err, h.Root().Log(""))
+				said = fmt.Sprintf("%v; `herma doctor` and the files in %s may say why", err, root.Log(""))
 			}
 			return Info{}, &exitedError{said}
 		case <-ctx.Done():

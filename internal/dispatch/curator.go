@@ -25,7 +25,7 @@ func (d Dispatcher) ScheduleCurator(ctx context.Context) error {
 		CatchupWindow: time.Hour,
 		Action: &client.ScheduleWorkflowAction{
 			ID: id, Workflow: api.CuratorWorkflow, Args: []any{api.Submission{}}, TaskQueue: d.TaskQueue, WorkflowTaskTimeout: WorkflowTaskTimeout,
-			StaticSummary: "curator: is a pass due?", TypedSearchAttributes: temporal.NewSearchAttributes(Attributes(id, "curator")...),
+			StaticSummary: "curator: is a pass due?", TypedSearchAttributes: d.attributes(id, "curator"),
 		},
 	})
 	if errors.Is(err, temporal.ErrScheduleAlreadyRunning) {

@@ -3,6 +3,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"time"
@@ -27,10 +28,18 @@ const (
 // Attributes are the search attributes of a conversation's workflows.
 func Attributes(sessionID, source string) []temporal.SearchAttributeUpdate {
 	return []temporal.SearchAttributeUpdate{
-		temporal.NewSearchAttributeKeyKeyword(api.ProfileAttribute).ValueSet(home.DefaultProfile),
 		temporal.NewSearchAttributeKeyKeyword(api.SessionAttribute).ValueSet(api.SessionLabel(sessionID)),
 		temporal.NewSearchAttributeKeyKeyword(api.SourceAttribute).ValueSet(source),
 	}
+}
+
+// OfProfile is the search attribute that goes with [Attributes]. No name is the default profile's.
+func OfProfile(name string) temporal.SearchAttributeUpdate {
+	return temporal.NewSearchAttributeKeyKeyword(api.ProfileAttribute).ValueSet(cmp.Or(name, home.DefaultProfile))
+}
+
+func (d Dispatcher) attributes(sessionID, source string) temporal.SearchAttributes {
+	return temporal.NewSearchAttributes(append(Attributes(sessionID, source), OfProfile(d.Profile))...)
 }
 
 var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>#~|&]")
@@ -45,6 +54,7 @@ type Dispatcher struct {
 	DB        *store.Store
 	Temporal  client.Client
 	TaskQueue string
+	Profile   string
 }
 
 // Turns submits every waiting turn of a conversation to its Session, in order of arrival.
@@ -79,6 +89,6 @@ func (d Dispatcher) options(id, sessionID, source, summary string) client.StartW
 		ID: id, TaskQueue: d.TaskQueue, StaticSummary: Literal(summary),
 		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
 		WorkflowTaskTimeout:      WorkflowTaskTimeout,
-		TypedSearchAttributes:    temporal.NewSearchAttributes(Attributes(sessionID, source)...),
+		TypedSearchAttributes:    d.attributes(sessionID, source),
 	}
 }
