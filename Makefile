@@ -10,7 +10,7 @@ NODE_MODULES := $(addsuffix /node_modules/.package-lock.json,examples/typescript
 
 .DEFAULT_GOAL := build
 .NOTPARALLEL:
-.PHONY: build deps run test chaos soak bench bench-recall bench-search demo live picture lint generate help go postgres meilisearch test-binary lint-tools
+.PHONY: build deps run test chaos soak bench bench-recall bench-search demo live picture lint generate help go postgres meilisearch test-binary test-tools lint-tools
 
 build: go ## Build bin/herma
 	go build -o bin/herma ./cmd/herma
@@ -22,15 +22,14 @@ run: deps build ## Build Herma and open a chat
 	@bin/herma
 
 # Vetting is left to lint, where it is done in full.
-test: test-binary meilisearch $(NODE_MODULES) ## Run every test and a short fault campaign
-	@scripts/tools.sh git chromium node temporal docker-compose sshd podman busybox apptainer bubblewrap
+test: test-tools test-binary ## Run every test and a short fault campaign
 	E2E_BINARY="$(TOOLS)/herma" go test -count=1 -p 2 -parallel 4 -vet=off -timeout 30m ./...
 	go run ./e2e/chaos -herma "$(TOOLS)/herma" -kills 15
 
-chaos: test-binary ## Run the fault campaign (KILLS=300, SEED, LANES)
+chaos: postgres test-binary ## Run the fault campaign (KILLS=300, SEED, LANES)
 	go run ./e2e/chaos -herma "$(TOOLS)/herma" -kills $(KILLS) $(if $(SEED),-seed $(SEED)) $(if $(LANES),-lanes $(LANES))
 
-soak: test-binary ## Run the long task and the many tasks at full size
+soak: postgres test-binary ## Run the long task and the many tasks at full size
 	@scripts/tools.sh temporal
 	E2E_FULL=1 E2E_BINARY="$(TOOLS)/herma" go test ./e2e -count=1 -parallel 1 -vet=off -timeout 2h -run 'TestLongTask|TestManyTasks' -v
 
@@ -73,8 +72,11 @@ go postgres meilisearch:
 lint-tools: go
 	@scripts/tools.sh golangci-lint workflowcheck shellcheck
 
+test-tools: postgres meilisearch $(NODE_MODULES)
+	@scripts/tools.sh git chromium node temporal docker-compose sshd podman busybox apptainer bubblewrap
+
 # Linking is slow, so all end-to-end tests share one installed binary.
-test-binary: go postgres
+test-binary: go
 	GOBIN="$(TOOLS)" go install ./cmd/herma
 
 $(NODE_MODULES): %/node_modules/.package-lock.json: %/package-lock.json

@@ -30,7 +30,7 @@ have_chromium() {
 		[ -d /Applications/Chromium.app ] || [ -d "/Applications/Google Chrome.app" ]
 }
 
-have_node() { have npm && node -e 'process.exit(parseInt(process.versions.node) >= 20 ? 0 : 1)'; }
+have_node() { have npm && node -e 'process.exit(parseInt(process.versions.node) >= 22 ? 0 : 1)'; }
 
 have_sshd() { have ssh && { have sshd || [ -x /usr/sbin/sshd ]; }; }
 
