@@ -54,6 +54,10 @@ type Request struct {
 	// [Client.Reply]. With CanAnswer alone it is approvals.timeout, and with neither nobody is there.
 	WaitApproval time.Duration
 	CanAnswer    bool
+
+	// FromChat marks a message from a chat app. Unless its source is the owner, it gets a guest's few tools, and reads only
+	// its own folder. InGroup says that others read the replies, so that only a policy for this very source makes it the owner.
+	FromChat, InGroup bool
 }
 
 // Start returns once a task is durably accepted. From then on it ends in a result, whatever is killed.
@@ -104,7 +108,7 @@ func (c *Client) draft(request Request) (task.Turn, error) {
 	if err != nil {
 		return task.Turn{}, err
 	}
-	settings, err := task.NewSettings(cfg, policy.Origin{Source: c.options.Source, Yes: request.Yes, Present: request.CanAnswer, Wait: request.WaitApproval})
+	settings, err := task.NewSettings(cfg, policy.Origin{Source: c.options.Source, Yes: request.Yes, Present: request.CanAnswer, Wait: request.WaitApproval, FromChat: request.FromChat, InGroup: request.InGroup})
 	if err != nil {
 		return task.Turn{}, err
 	}

@@ -76,6 +76,7 @@ func (a *Agent) surround(ctx context.Context, r *run, session store.Session, o o
 		Change: ledger.Change{Key: o.key(), Author: r.author, Cause: cause, TaskID: r.ID, SessionID: r.SessionID},
 		Memory: memory.Files{Ledger: a.Ledger, Limits: r.settings.Memory, Audience: r.settings.Policy.Audience},
 		Recall: a.Recall,
+		Post:   tool.Post{DB: a.DB.Queries, TaskID: r.ID, SessionID: r.conversation()},
 		Skills: skill.Library{Ledger: a.Ledger, Settings: r.settings.Skills},
 		Intent: o.intent,
 	}

@@ -97,7 +97,7 @@ func (a *app) rootCommand() *cobra.Command {
 	}{
 		{"Work:", []*cobra.Command{a.runCommand(), a.batchCommand(), a.tasksCommand(), a.approvalsCommand(), a.questionsCommand(), a.sessionsCommand(), a.usageCommand(), a.dashboardCommand()}},
 		{"Learning:", []*cobra.Command{a.learnedCommand(), a.memoryCommand(), a.skillsCommand(), a.curatorCommand()}},
-		{"Settings:", []*cobra.Command{a.setupCommand(), a.modelCommand(), a.configCommand(), a.toolsCommand(), a.mcpCommand(), a.profileCommand(), a.doctorCommand(), a.importCommand(), a.versionCommand()}},
+		{"Settings:", []*cobra.Command{a.setupCommand(), a.modelCommand(), a.configCommand(), a.toolsCommand(), a.mcpCommand(), a.gatewayCommand(), a.pairingCommand(), a.profileCommand(), a.doctorCommand(), a.importCommand(), a.versionCommand()}},
 		{"The daemon:", []*cobra.Command{
 			a.upCommand(), a.downCommand(), a.statusCommand(), a.logsCommand(), a.uiCommand(), a.serviceCommand(), a.serveCommand(), a.workerCommand(), a.backupCommand(), a.restoreCommand(),
 		}},

@@ -75,7 +75,7 @@ func Examine(ctx context.Context, h home.Home) []Finding {
 	if unused := cfg.Unused(); len(unused) > 0 {
 		e.note("config", Warn, "accepted, but without effect: %s", strings.Join(unused, ", "))
 	}
-	for _, check := range []func(context.Context, *config.Config){e.model, e.safety, e.tools, e.mcp, e.memoryProvider, e.search, e.proof, e.postgres, e.services, e.profiles} {
+	for _, check := range []func(context.Context, *config.Config){e.model, e.safety, e.tools, e.mcp, e.memoryProvider, e.search, e.proof, e.gateway, e.postgres, e.services, e.profiles} {
 		ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 		check(ctx, cfg)
 		cancel()

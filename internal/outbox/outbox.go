@@ -57,7 +57,7 @@ func Add(ctx context.Context, q *store.Queries, m Message) error {
 	added, err := q.AddToOutbox(ctx, store.AddToOutboxParams{
 		Key: m.Key, App: m.To.App, ChatID: m.To.Chat, ThreadID: m.To.Thread, SessionID: m.SessionID,
 		Content: content, FileName: text.Clean(m.File.Name), File: m.File.Content, News: !m.InTurn, Replaces: m.Replaces,
-		Buttons: []byte(text.JSON(m.Buttons)), Asks: m.Asks, Answerer: m.Answerer,
+		Buttons: []byte(text.JSON(append([]platform.Button{}, m.Buttons...))), Asks: m.Asks, Answerer: m.Answerer,
 	})
 	if err != nil || added == 0 {
 		return err

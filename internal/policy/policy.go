@@ -24,6 +24,8 @@ type Policy struct {
 	Disabled []string `json:"disabled,omitempty"`
 	// Audience is whose memory and past conversations the task has. Empty is the owner.
 	Audience string `json:"audience,omitempty"`
+	// Confined keeps the file tools from reading on this machine what they may not write, but for skills and the task's output.
+	Confined bool `json:"confined,omitempty"`
 	// Folders may be written as the workspace may.
 	Folders []string    `json:"folders,omitempty"`
 	Place   shell.Place `json:"place,omitzero"`
@@ -88,6 +90,8 @@ type Origin struct {
 	// Present says that a person is there to answer, and Wait how long to wait for one regardless.
 	Present bool
 	Wait    time.Duration
+	// FromChat says that the task comes from a chat app, and InGroup that others read the replies.
+	FromChat, InGroup bool
 }
 
 // strictSources act on text that nobody has vouched for.
@@ -100,7 +104,10 @@ var chatSources = []string{"telegram", "discord", "slack", "whatsapp", "signal",
 func For(cfg *config.Config, origin Origin) (Policy, error) {
 	kind, _, _ := strings.Cut(origin.Source, ":")
 	rule := config.Policy{Folders: cfg.Sandbox.Folders, Backend: cfg.Terminal.Backend, Sandbox: cfg.Sandbox.Level, Network: &cfg.Sandbox.Network}
-	rule.Owner = new(!slices.Contains(chatSources, kind))
+	isOwner := IsOwner(cfg, origin)
+	if !isOwner && origin.FromChat {
+		rule = guestRule(rule)
+	}
 	var compartment string
 	if slices.Contains(strictSources, kind) {
 		rule.Sandbox, rule.Folders, compartment = string(sandbox.Strict), nil, kind
@@ -118,7 +125,10 @@ func For(cfg *config.Config, origin Origin) (Policy, error) {
 		Grants:   Grants{Everywhere: cfg.Terminal.EnvPassthrough, BySkill: cfg.Terminal.SkillEnv},
 		Hooks:    hook.Set(cfg.Hooks),
 	}
-	if !*rule.Owner {
+	if !isOwner && origin.FromChat {
+		p = p.forGuest()
+	}
+	if !isOwner {
 		// Skills are shared, so one written here would carry this audience's words to every other.
 		p = p.Without("skill_manage")
 		p.Audience, compartment = origin.Source, origin.Source
@@ -158,9 +168,6 @@ func overlay(base, stated config.Policy) config.Policy {
 	}
 	if stated.Network != nil {
 		base.Network = stated.Network
-	}
-	if stated.Owner != nil {
-		base.Owner = stated.Owner
 	}
 	return base
 }

@@ -23,6 +23,9 @@ func IsWait(waiting string) bool { return strings.HasPrefix(waiting, waitPrefix)
 // ID makes the same id of a question whenever it is given the same key.
 func ID(key string) string { return "q_" + store.Hash([]byte(key))[:14] }
 
+// IsID reports whether id has the form of a question's.
+func IsID(id string) bool { return strings.HasPrefix(id, "q_") }
+
 // Ask records a question unless it has been. It returns it as it stands, and the time that an open one has left.
 func Ask(ctx context.Context, db *store.Queries, asked store.AddQuestionParams) (found api.Question, left time.Duration, err error) {
 	err = db.InTx(ctx, func(q *store.Queries) error {

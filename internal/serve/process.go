@@ -13,6 +13,7 @@ import (
 	"github.com/herma-agent/herma/internal/access"
 	"github.com/herma-agent/herma/internal/config"
 	"github.com/herma-agent/herma/internal/daemon"
+	"github.com/herma-agent/herma/internal/gateway"
 	"github.com/herma-agent/herma/internal/home"
 	"github.com/herma-agent/herma/internal/keyring"
 	"github.com/herma-agent/herma/internal/metrics"
@@ -106,6 +107,8 @@ func (p *process) work(ctx context.Context, db *store.Store, ready func() error)
 	defer p.worker.Stop()
 	p.client = starter.Inside(p.Home, p.info.Services, p.worker.Dispatcher(), p.keys)
 	defer p.client.Close()
+	stopGateway := gateway.Start(ctx, gateway.Options{Home: p.Home, DB: db, Client: p.client, Keys: p.keys})
+	defer stopGateway()
 	defer func() {
 		for _, server := range p.servers {
 			_ = server.Close()

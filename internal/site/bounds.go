@@ -134,6 +134,8 @@ func (s *Site) MayRead(path string) error {
 		return fmt.Errorf("refused: %s is private to Herma or to the user, and out of your reach", path)
 	case guard.IsCredential(path, s.userHome):
 		return fmt.Errorf("refused: %s holds credentials", path)
+	case s.task.Policy.Confined && s.IsLocal() && accessTo(s.zones, path) == outside:
+		return fmt.Errorf("refused: %s is outside the folders that you may read", path)
 	}
 	return nil
 }

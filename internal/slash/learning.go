@@ -61,7 +61,7 @@ func gist(change api.Change) string {
 }
 
 func memory(ctx context.Context, s *State, args string) (Outcome, error) {
-	memories := s.Client.MemoryOf("")
+	memories := s.Client.MemoryOf(s.Audience)
 	switch verb, rest := firstWord(args); {
 	case verb == "":
 		known, err := memories.Read(ctx)

@@ -22,6 +22,8 @@ type State struct {
 	Client *starter.Client
 	// Request is what the next turn is started with, less its prompt. It has no SessionID before the first.
 	Request starter.Request
+	// Audience is empty for the owner. Any other has its own memory, and only the commands that reach no further.
+	Audience string
 }
 
 // Outcome is what a surface has to do after a command, in the order of the fields.
@@ -139,8 +141,10 @@ func Run(ctx context.Context, s State, line string) (Outcome, error) {
 
 // lookUp finds a built-in command, or else a skill's.
 func lookUp(ctx context.Context, s State, name string) (Command, error) {
-	if command, ok := builtin(name); ok {
+	if command, ok := builtin(name); ok && s.offers(command) {
 		return command, nil
+	} else if ok {
+		return Command{}, task.Invalid("/%s works only in the owner's own chat: /help lists the commands", command.Name)
 	}
 	ofSkills, err := skillCommands(ctx, s)
 	if command, ok := find(ofSkills, name); ok || err != nil {
@@ -170,10 +174,12 @@ func misused(name string) error {
 	return task.Invalid("use it as /%s %s", name, command.Usage)
 }
 
-func help(context.Context, *State, string) (Outcome, error) {
+func help(_ context.Context, s *State, _ string) (Outcome, error) {
 	var list []string
 	for _, c := range Commands() {
-		list = append(list, code(strings.TrimSpace("/"+c.Name+" "+c.Usage))+" "+c.Summary)
+		if s.offers(c) {
+			list = append(list, code(strings.TrimSpace("/"+c.Name+" "+c.Usage))+" "+c.Summary)
+		}
 	}
 	return say("%s", bullets(append(list, "`/SKILL [TASK]` Use a skill")))
 }

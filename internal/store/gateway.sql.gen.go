@@ -7,8 +7,6 @@ package store
 
 import (
 	"context"
-
-	"github.com/herma-agent/herma/api"
 )
 
 const addChatEvent = `-- name: AddChatEvent :exec
@@ -169,7 +167,9 @@ func (q *Queries) IsDirectChat(ctx context.Context, app string, chatID string) (
 }
 
 const lastTurnInLine = `-- name: LastTurnInLine :one
-SELECT t.id, t.kind, coalesce(e.user_id, '')::text AS user_id FROM tasks t
+SELECT t.id, coalesce(e.user_id, '')::text AS user_id, EXISTS (
+    SELECT FROM chat_events later WHERE later.id > e.id AND later.intent = '/stop' AND (later.app, later.chat_id, later.thread_id) = (e.app, e.chat_id, e.thread_id)
+) AS stopping FROM tasks t
 LEFT JOIN chat_events e ON e.task_id = t.id AND e.task_id <> '' AND e.app = $1 AND e.chat_id = $2 AND e.thread_id = $3
 WHERE t.session_id = $4 AND t.finished_at IS NULL AND t.kind IN ('turn', 'compression') ORDER BY t.arrival DESC LIMIT 1
 `
@@ -182,12 +182,12 @@ type LastTurnInLineParams struct {
 }
 
 type LastTurnInLineRow struct {
-	ID     string
-	Kind   api.Kind
-	UserID string
+	ID       string
+	UserID   string
+	Stopping bool
 }
 
-// The newest task that is open in a conversation, and who started it in this chat, if anyone did.
+// The newest task that is open in a conversation, who started it in this chat, if anyone did, and whether it has been told to stop.
 func (q *Queries) LastTurnInLine(ctx context.Context, arg LastTurnInLineParams) (LastTurnInLineRow, error) {
 	row := q.db.QueryRow(ctx, lastTurnInLine,
 		arg.App,
@@ -196,7 +196,7 @@ func (q *Queries) LastTurnInLine(ctx context.Context, arg LastTurnInLineParams) 
 		arg.SessionID,
 	)
 	var i LastTurnInLineRow
-	err := row.Scan(&i.ID, &i.Kind, &i.UserID)
+	err := row.Scan(&i.ID, &i.UserID, &i.Stopping)
 	return i, err
 }
 

@@ -261,7 +261,7 @@ func (q *Queries) OutgoingByMessage(ctx context.Context, arg OutgoingByMessagePa
 }
 
 const outgoingNews = `-- name: OutgoingNews :many
-SELECT id, content FROM outbox
+SELECT id, content, coalesce(session_id, '')::text AS session_id FROM outbox
 WHERE app = $1 AND chat_id = $2 AND thread_id = $3 AND news AND message_ids <> '{}' AND content <> '' ORDER BY id DESC LIMIT $4
 `
 
@@ -273,8 +273,9 @@ type OutgoingNewsParams struct {
 }
 
 type OutgoingNewsRow struct {
-	ID      int64
-	Content string
+	ID        int64
+	Content   string
+	SessionID string
 }
 
 func (q *Queries) OutgoingNews(ctx context.Context, arg OutgoingNewsParams) ([]OutgoingNewsRow, error) {
@@ -291,7 +292,7 @@ func (q *Queries) OutgoingNews(ctx context.Context, arg OutgoingNewsParams) ([]O
 	var items []OutgoingNewsRow
 	for rows.Next() {
 		var i OutgoingNewsRow
-		if err := rows.Scan(&i.ID, &i.Content); err != nil {
+		if err := rows.Scan(&i.ID, &i.Content, &i.SessionID); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

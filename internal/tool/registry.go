@@ -55,6 +55,7 @@ var builtin = sync.OnceValue(func() Registry {
 		imageGenerateTool(),
 		textToSpeechTool(),
 		transcribeAudioTool(),
+		sendMessageTool(),
 	}
 })
 

@@ -26,6 +26,7 @@ const (
 	ImageSet      Set = "image_gen"
 	SpeechSet     Set = "tts"
 	ListeningSet  Set = "stt"
+	MessagingSet  Set = "messaging"
 )
 
 // Sets lists the sets of the tools, in their order.

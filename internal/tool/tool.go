@@ -99,6 +99,7 @@ type Call struct {
 	Memory memory.Files
 	Skills skill.Library
 	Recall recall.Index
+	Post   Post
 
 	// Intent is what an earlier attempt at this call was about to do, or nil if none got that far.
 	Intent json.RawMessage

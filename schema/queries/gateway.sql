@@ -29,8 +29,10 @@ DELETE FROM chat_events WHERE app = $1 AND event IS NULL AND owed = '' AND creat
 SELECT EXISTS (SELECT FROM chat_events WHERE app = $1 AND chat_id = $2 AND direct);
 
 -- name: LastTurnInLine :one
--- The newest task that is open in a conversation, and who started it in this chat, if anyone did.
-SELECT t.id, t.kind, coalesce(e.user_id, '')::text AS user_id FROM tasks t
+-- The newest task that is open in a conversation, who started it in this chat, if anyone did, and whether it has been told to stop.
+SELECT t.id, coalesce(e.user_id, '')::text AS user_id, EXISTS (
+    SELECT FROM chat_events later WHERE later.id > e.id AND later.intent = '/stop' AND (later.app, later.chat_id, later.thread_id) = (e.app, e.chat_id, e.thread_id)
+) AS stopping FROM tasks t
 LEFT JOIN chat_events e ON e.task_id = t.id AND e.task_id <> '' AND e.app = @app AND e.chat_id = @chat_id AND e.thread_id = @thread_id
 WHERE t.session_id = @session_id AND t.finished_at IS NULL AND t.kind IN ('turn', 'compression') ORDER BY t.arrival DESC LIMIT 1;
 

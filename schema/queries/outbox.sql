@@ -46,7 +46,7 @@ FROM outbox o LEFT JOIN sessions s ON s.id = o.session_id AND s.parent_task_id =
 WHERE o.app = @app AND o.chat_id = @chat_id AND @message_id::text = ANY (o.message_ids) ORDER BY o.id DESC LIMIT 1;
 
 -- name: OutgoingNews :many
-SELECT id, content FROM outbox
+SELECT id, content, coalesce(session_id, '')::text AS session_id FROM outbox
 WHERE app = $1 AND chat_id = $2 AND thread_id = $3 AND news AND message_ids <> '{}' AND content <> '' ORDER BY id DESC LIMIT $4;
 
 -- name: NoteNewsTold :exec

@@ -135,6 +135,11 @@ var (
 	ErrRefused  = errors.New("the chat app refused the request")
 )
 
+// IsFinal reports whether a request is not worth another attempt. A token that was refused may yet be replaced.
+func IsFinal(err error) bool {
+	return errors.Is(err, ErrGone) || errors.Is(err, ErrRefused) || errors.Is(err, ErrTooLarge)
+}
+
 // ErrUnsure marks a request that went out and got no answer, so that it may have had its effect.
 // After any error without this mark, it had none.
 var ErrUnsure = errors.New("the chat app did not answer")

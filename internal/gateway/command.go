@@ -1,0 +1,57 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/herma-agent/herma/internal/slash"
+	"github.com/herma-agent/herma/internal/task"
+)
+
+// ownHelp lists the commands that only a chat app has.
+const ownHelp = "\n- `/queue TEXT` Send a message as a turn of its own, after the running one\n- `/whoami` Show your id, and this chat's"
+
+// command runs a slash command at most once: /undo, run again, would take back another turn.
+func (in *incoming) command(ctx context.Context, line string) (outcome, error) {
+	word := strings.Fields(line)[0]
+	name, args := strings.ToLower(word), strings.TrimSpace(strings.TrimPrefix(line, word))
+	switch {
+	case name == "/start": // Telegram sends it when a chat is opened.
+		return outcome{reply: "Hello. Tell me what you need, or see /help."}, nil
+	case name == "/whoami":
+		return outcome{reply: in.introduce()}, nil
+	case name == "/queue" && args == "":
+		return outcome{}, task.Invalid("use it as /queue TEXT")
+	case name == "/queue":
+		return in.message(ctx, args, false)
+	case in.row.Intent == name:
+		return outcome{reply: "I was interrupted during " + word + ", so it may or may not have had its effect. Check before you repeat it."}, nil
+	}
+	if err := in.intend(ctx, name); err != nil {
+		return outcome{}, err
+	}
+	done, err := slash.Run(ctx, slash.State{Client: in.client, Request: in.request, Audience: in.audience}, line)
+	if err != nil {
+		return outcome{}, err
+	}
+	in.request = done.Request
+	result := outcome{reply: done.Text}
+	switch {
+	case done.Follow != nil:
+		result.started, result.owed = *done.Follow, owesAnswer
+	case done.Background != nil:
+		result.started, result.owed = *done.Background, owesReport
+	case name == "/help":
+		result.reply += ownHelp
+	}
+	return result, nil
+}
+
+func (in *incoming) introduce() string {
+	standing := "I have my owner's memory here."
+	if in.audience != "" {
+		standing = "I keep a separate memory here."
+	}
+	return fmt.Sprintf("You are `%s:%s`, and this chat is `%s`. %s", in.app, in.event.UserID, in.to, standing)
+}
