@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"context"
 	"image"
 	"image/png"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -17,8 +19,10 @@ import (
 	"github.com/herma-agent/herma/api"
 	"github.com/herma-agent/herma/e2e/rig"
 	"github.com/herma-agent/herma/internal/gateway/courier"
+	"github.com/herma-agent/herma/internal/gateway/discord/discordtest"
 	"github.com/herma-agent/herma/internal/gateway/platform"
 	"github.com/herma-agent/herma/internal/gateway/platform/standin"
+	"github.com/herma-agent/herma/internal/gateway/slack/slacktest"
 	"github.com/herma-agent/herma/internal/scripted"
 	"github.com/herma-agent/herma/internal/text"
 )
@@ -82,6 +86,10 @@ func onDemand(name string, arguments map[string]any) scripted.Call {
 
 func TestChatApps(t *testing.T) {
 	p := &phone{user: onOwnHome(t).withEnv("HERMA_REVIEW_ENABLED=false")}
+	// A chat takes one message a second, so this is longer than most, and idle for most of it.
+	ctx, cancel := context.WithTimeout(t.Context(), 3*testTimeout)
+	defer cancel()
+	p.ctx = ctx
 	p.withModel(p.answer)
 	p.must("up")
 	assert.Equal(t, api.BotOff, p.bot().Status)
@@ -97,6 +105,7 @@ func TestChatApps(t *testing.T) {
 	p.takesAndSendsFiles()
 	p.showsDeliveriesToReplies()
 	p.asksAndSurvivesAKill()
+	p.servesSlackAndDiscord()
 	p.reportsFaults()
 	assert.Zero(t, p.app.Hasty(), "requests that broke a rate limit")
 }
@@ -257,6 +266,24 @@ func (p *phone) asksAndSurvivesAKill() {
 	assert.Equal(p.t, request.ID, p.await(owner.Chat, "Approved").ID)
 	assert.Equal(p.t, "telegram:"+owner.ID, get[[]api.Approval](p.user, "approvals", "list", "--all")[0].By)
 
+	var attempts atomic.Int32
+	p.play(func(request scripted.Request) scripted.Response {
+		if attempts.Add(1) > 1 {
+			return scripted.Say("The whole tale.")
+		}
+		return scripted.Response{Text: "A tale that is cut short.", Midway: func() { <-request.Context.Done() }}
+	})
+	p.app.Say(owner, "Tell a tale")
+	p.until("a draft is shown", func() bool { return p.count(owner.Chat, courier.DraftMark) == 1 })
+	// What follows the draft in the chat's lane shows that its id is stored.
+	p.app.Say(owner, "/start")
+	p.await(owner.Chat, "Tell me what you need")
+	p.until("nothing is in doubt", func() bool { return p.bot().Unsent == 0 })
+	p.kill()
+	p.must("up")
+	p.await(owner.Chat, "The whole tale.")
+	assert.Zero(p.t, p.count(owner.Chat, courier.DraftMark))
+
 	// The reply is stored and cannot be sent, then the daemon dies, and three messages come while it is down.
 	p.app.Fail(standin.Fault{On: standin.Send, With: standin.Outage, Times: 2})
 	p.play(func(request scripted.Request) scripted.Response {
@@ -273,6 +300,41 @@ func (p *phone) asksAndSurvivesAKill() {
 	p.must("up")
 	p.await(owner.Chat, "Echo three.")
 	assert.Equal(p.t, []string{"Echo zero", "Echo one", "Echo two", "Echo three"}, regexp.MustCompile(`Echo \w+`).FindAllString(text.JSON(p.app.Texts(owner.Chat)), -1))
+}
+
+// servesSlackAndDiscord has a guest, whom a policy gives a terminal, ask in a group for what only the owner can approve.
+func (p *phone) servesSlackAndDiscord() {
+	slack, discord := slacktest.New(), discordtest.New()
+	p.t.Cleanup(slack.Close)
+	p.t.Cleanup(discord.Close)
+	for name, app := range map[string]standin.App{"slack": slack, "discord": discord} {
+		owner, guest, group := app.User("owner"), app.User("guest"), app.Group()
+		setup := p.Command(p.ctx, "gateway", "setup", name, "--token-stdin", "--base-url", app.URL(), "--owner", owner.ID, "--allow", guest.ID)
+		setup.Stdin = strings.NewReader(app.Token() + "\r\n" + slack.AppToken())
+		require.NoError(p.t, rig.Collect(setup).Err())
+		p.must("config", "set", "policies."+name+":"+group.ID+".toolsets", "terminal")
+		p.until(name+" is connected", func() bool {
+			return slices.ContainsFunc(get[[]api.Bot](p.user, "gateway", "status"), func(b api.Bot) bool { return b.App == name && b.Status == api.BotConnected })
+		})
+		there := &phone{user: p.user, app: rig.Telegram{App: app}}
+		p.play(rig.Sequence(scripted.Say("Hello @everyone.")))
+		before := len(p.model.Requests())
+		app.Say(owner, "hello")
+		app.Redeliver()
+		assert.False(p.t, there.await(owner.Chat, "Hello").Pings)
+		assert.Len(p.t, p.model.Requests(), before+1)
+
+		thread := app.Thread(group)
+		p.play(rig.Sequence(rig.Shell(dangerous(name)), scripted.Say("Left undone.")))
+		app.Post(standin.Post{From: guest, Chat: thread, Mention: true, Text: "run it"})
+		request := there.await(thread, "May I run this?")
+		app.Press(guest, thread, request.ID, "Always")
+		there.await(thread, "not yours to answer")
+		app.Press(owner, thread, request.ID, "Deny")
+		there.await(thread, "Left undone.")
+		assert.Contains(p.t, p.lastRequest().Last().Content, "denied")
+		assert.Zero(p.t, app.Hasty())
+	}
 }
 
 func (p *phone) reportsFaults() {
