@@ -13,6 +13,8 @@ import (
 // Activities holds what the activities need.
 type Activities struct {
 	Agent *agent.Agent
+	// StartRuns starts the queued runs of a routine that there is room for.
+	StartRuns func(ctx context.Context, routineID string) error
 	// HeadStarts is nil on a worker that may be one of several.
 	HeadStarts *HeadStarts
 }

@@ -61,7 +61,11 @@ func (c *Client) WaitAll(ctx context.Context, notice func(string)) error {
 			// With many tasks, signals come faster than is worth looking.
 			err = errors.Join(err, sleep(ctx, 50*time.Millisecond))
 		}
-		return len(open) == 0 && err == nil, err
+		if len(open) > 0 || err != nil {
+			return false, err
+		}
+		busy, err := l.DB.HasOpenWork(ctx)
+		return !busy && err == nil, err
 	})
 }
 

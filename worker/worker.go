@@ -119,6 +119,7 @@ func Start(ctx context.Context, options Options) (*Worker, error) {
 	eraser := erase.Eraser{DB: options.DB, Ledger: book, Histories: dispatch.Histories{Temporal: temporal, Namespace: options.Services.Temporal.Namespace}}
 	w.every(background, reconcileInterval, "finish erasures", eraser.Chore)
 	w.every(background, reconcileInterval, "reconcile tasks", w.reconcile)
+	w.keepRoutines(background)
 	return w, nil
 }
 
@@ -145,7 +146,7 @@ func (w *Worker) poll(temporal client.Client, options Options) error {
 		if name == shared {
 			workflows.Register(queue)
 		}
-		queue.RegisterActivity(&activities.Activities{Agent: w.agent, HeadStarts: w.headStarts})
+		queue.RegisterActivity(&activities.Activities{Agent: w.agent, StartRuns: w.dispatcher.RoutineRuns, HeadStarts: w.headStarts})
 		if err := queue.Start(); err != nil {
 			return fmt.Errorf("poll the task queue %s: %w", name, err)
 		}

@@ -43,6 +43,7 @@ func Register(registry interface {
 	registry.RegisterWorkflowWithOptions(Batch, workflow.RegisterOptions{Name: api.BatchWorkflow})
 	registry.RegisterWorkflowWithOptions(Evolve, workflow.RegisterOptions{Name: api.EvolveWorkflow})
 	registry.RegisterWorkflowWithOptions(Curator, workflow.RegisterOptions{Name: api.CuratorWorkflow})
+	registry.RegisterWorkflowWithOptions(Routine, workflow.RegisterOptions{Name: api.RoutineWorkflow})
 }
 
 // activityContext describes one activity. It runs on host's workers, or on any if host is empty.

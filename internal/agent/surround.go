@@ -127,6 +127,7 @@ func (a *Agent) empower(call *tool.Call, r *run, session store.Session, o occasi
 	call.Invoke = func(ctx context.Context, number int, request model.Call) (tool.Result, error) {
 		return a.invoke(ctx, r, o.Call, number, request)
 	}
+	call.Jobs = func() tool.Jobs { return a.cronJobs(r, session.Workdir) }
 	call.SetTodos = func(ctx context.Context, list todo.List) error {
 		return a.DB.SetTodos(ctx, r.SessionID, []byte(text.JSON(list)))
 	}

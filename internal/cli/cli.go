@@ -95,7 +95,7 @@ func (a *app) rootCommand() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Work:", []*cobra.Command{a.runCommand(), a.batchCommand(), a.tasksCommand(), a.approvalsCommand(), a.questionsCommand(), a.sessionsCommand(), a.usageCommand(), a.dashboardCommand()}},
+		{"Work:", []*cobra.Command{a.runCommand(), a.batchCommand(), a.cronCommand(), a.webhookCommand(), a.tasksCommand(), a.approvalsCommand(), a.questionsCommand(), a.sessionsCommand(), a.usageCommand(), a.dashboardCommand()}},
 		{"Learning:", []*cobra.Command{a.learnedCommand(), a.memoryCommand(), a.skillsCommand(), a.curatorCommand()}},
 		{"Settings:", []*cobra.Command{a.setupCommand(), a.modelCommand(), a.configCommand(), a.toolsCommand(), a.mcpCommand(), a.gatewayCommand(), a.pairingCommand(), a.profileCommand(), a.doctorCommand(), a.importCommand(), a.versionCommand()}},
 		{"The daemon:", []*cobra.Command{

@@ -36,6 +36,11 @@ type environment struct {
 // Getenv returns a variable from the process environment as it was at [Load], else from .env.
 func (c *Config) Getenv(name string) string { return c.env.get(name) }
 
+// OnlyInProcess reports whether a variable is set, and will be unset for a daemon that starts without this process.
+func (c *Config) OnlyInProcess(name string) bool {
+	return c.env.process[name].value != "" && c.env.file[name].value == ""
+}
+
 // readEnvironment returns as much as it could read, also when there are problems.
 func readEnvironment(path string) (environment, problems) {
 	file, found := readTextFile(path)

@@ -43,6 +43,8 @@ const (
 	TrialChecked     Point = "trial-checked"
 	VerdictActedOn   Point = "verdict-acted-on"
 	SkillsAged       Point = "skills-aged"
+	RoutinePrepared  Point = "routine-prepared"
+	RoutineFinished  Point = "routine-finished"
 )
 
 // All lists every point.

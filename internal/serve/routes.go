@@ -9,11 +9,12 @@ import (
 	"github.com/herma-agent/herma/internal/access"
 	"github.com/herma-agent/herma/internal/daemon"
 	"github.com/herma-agent/herma/internal/httpapi"
+	"github.com/herma-agent/herma/starter"
 )
 
 const maxHelloBytes = 1 << 20
 
-// routes are a profile's own. Only the health check is open without the token.
+// routes are a profile's own. Only the health check and the webhooks are open without the token.
 func (p *process) routes(ctx context.Context, token access.Token) http.Handler {
 	private := http.NewServeMux()
 	private.HandleFunc("GET /debug/pprof/", pprof.Index)
@@ -21,6 +22,7 @@ func (p *process) routes(ctx context.Context, token access.Token) http.Handler {
 	mux := p.monitoring(token.Require)
 	mux.Handle(httpapi.Prefix, httpapi.New(ctx, httpapi.Options{Home: p.Home, Token: token, Client: p.client, DB: p.worker.Dispatcher().DB}))
 	mux.Handle("/debug/", token.Require(private))
+	mux.HandleFunc(starter.WebhookPattern, p.client.ServeWebhook)
 	mux.Handle("/", p.dashboard(token))
 	return mux
 }

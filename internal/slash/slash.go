@@ -74,6 +74,7 @@ func Commands() []Command {
 		{Name: "learn", Summary: "Review the conversation, and keep what it taught", run: learn, continues: true},
 		{Name: "memory", Usage: "[add TEXT | undo [N]]", Summary: "Show or change what Herma remembers", run: memory, arguments: words("add", "undo")},
 		{Name: "skills", Usage: "[NAME | undo [N]]", Summary: "List skills, show one, or undo a change", run: skills, arguments: skillNames},
+		{Name: "cron", Usage: "[add WHEN: TASK | VERB JOB]", Summary: "List, add, run, pause or remove jobs", run: cron, arguments: words("add", "show", "run", "pause", "resume", "remove")},
 		{Name: "help", Summary: "List the commands", run: help},
 	}
 }

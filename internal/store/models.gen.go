@@ -10,6 +10,10 @@ import (
 	"github.com/herma-agent/herma/api"
 )
 
+type AdoptedJob struct {
+	ID string
+}
+
 type ApiRequest struct {
 	TaskID      string
 	Fingerprint string
@@ -363,6 +367,45 @@ type Revision struct {
 	Path     string
 	Hash     string
 	Origin   string
+}
+
+type Routine struct {
+	ID        string
+	Kind      string
+	Name      string
+	Prompt    string
+	Options   []byte
+	Maker     []byte
+	Host      string
+	Schedule  []byte
+	Paused    bool
+	Fired     int
+	NextRunAt *time.Time
+	CreatedAt time.Time
+}
+
+type RoutineRun struct {
+	ID         string
+	RoutineID  string
+	Trigger    string
+	DueAt      time.Time
+	Late       bool
+	Skipped    int
+	DeliveryID string
+	Event      string
+	Payload    string
+	Status     string
+	WorkflowID string
+	Stage      string
+	TaskID     *string
+	Output     string
+	Error      string
+	Notes      []string
+	Messages   []string
+	Unsent     string
+	CreatedAt  time.Time
+	StartedAt  *time.Time
+	FinishedAt *time.Time
 }
 
 type ScriptCall struct {

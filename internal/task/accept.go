@@ -3,6 +3,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -41,11 +42,13 @@ type Turn struct {
 	// SessionID is empty for a new conversation.
 	SessionID string
 	Prompt    string
-	Images    [][]byte
-	Source    string
-	Host      string
-	Settings  Settings
-	Goal      Goal
+	// Title, if set, is what the title is made from in place of the prompt.
+	Title    string
+	Images   [][]byte
+	Source   string
+	Host     string
+	Settings Settings
+	Goal     Goal
 	// Redact masks secrets in the title, which Temporal's history will hold.
 	Redact func(string) string
 }
@@ -110,7 +113,7 @@ func Accept(ctx context.Context, db *store.Queries, turn Turn) (sessionID string
 }
 
 func (t Turn) title() string {
-	return text.Preview(t.Redact(text.Head(text.Clean(t.Prompt), 8<<10)), 80)
+	return text.Preview(t.Redact(text.Head(text.Clean(cmp.Or(t.Title, t.Prompt)), 8<<10)), 80)
 }
 
 func joinSession(ctx context.Context, q *store.Queries, turn Turn, title string) (string, error) {

@@ -98,6 +98,11 @@ func NewSettings(cfg *config.Config, origin policy.Origin) (Settings, error) {
 	if err != nil {
 		return Settings{}, err
 	}
+	return NewSettingsWith(cfg, origin, models)
+}
+
+// NewSettingsWith is [NewSettings] with models that need not be cfg's.
+func NewSettingsWith(cfg *config.Config, origin policy.Origin, models config.Models) (Settings, error) {
 	rules, err := NewPolicy(cfg, origin)
 	if err != nil {
 		return Settings{}, err

@@ -39,6 +39,7 @@ var builtin = sync.OnceValue(func() Registry {
 		clarifyTool(),
 		delegateTaskTool(),
 		executeCodeTool(),
+		cronjobTool(),
 		webSearchTool(),
 		webExtractTool(),
 		browserNavigateTool(),

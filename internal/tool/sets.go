@@ -27,6 +27,7 @@ const (
 	SpeechSet     Set = "tts"
 	ListeningSet  Set = "stt"
 	MessagingSet  Set = "messaging"
+	CronSet       Set = "cronjob"
 )
 
 // Sets lists the sets of the tools, in their order.

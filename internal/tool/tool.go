@@ -84,6 +84,7 @@ type Call struct {
 	Invoke   func(ctx context.Context, number int, request model.Call) (Result, error)
 	Todos    todo.List
 	SetTodos func(context.Context, todo.List) error
+	Jobs     func() Jobs
 
 	// CommandTimeout is the default for commands, and Deadline, if set, the end of the task's time.
 	CommandTimeout time.Duration
