@@ -39,9 +39,9 @@ func TestProfilesShareNothingButTheDaemon(t *testing.T) {
 	c := newTypist(t)
 	c.play(rig.WithoutNotes(doAsTold))
 	c.Env = nil // The model is in config.yaml.
-	writeFile(t, c.Path(".env"), "TELEGRAM_BOT_TOKEN=1234:token-of-the-first-bot\nTAVILY_API_KEY=shared-by-cloning\n")
 	writeFile(t, c.Path("SOUL.md"), "You keep the lighthouse.")
 	c.must("config", "set", "platforms.telegram.enabled", "false")
+	writeFile(t, c.Path(".env"), "TELEGRAM_BOT_TOKEN=1234:token-of-the-first-bot\nTAVILY_API_KEY=shared-by-cloning\n")
 	c.must("memory", "add", "The lamp burns paraffin.")
 	before := c.status()
 

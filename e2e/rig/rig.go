@@ -48,7 +48,7 @@ func (h Herma) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd.Dir = filepath.Dir(h.Home)
 	inherited := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
-		return strings.HasPrefix(name, "HERMA_") || strings.HasPrefix(name, "OPENAI_") || strings.HasSuffix(name, "_API_KEY")
+		return strings.HasPrefix(name, "HERMA_") || strings.HasPrefix(name, "OPENAI_") || strings.HasSuffix(name, "_API_KEY") || strings.HasSuffix(name, "_BOT_TOKEN")
 	})
 	cmd.Env = slices.Concat(inherited, h.Env, []string{"HERMA_HOME=" + h.Home})
 	return cmd
