@@ -35,6 +35,10 @@ var (
 	// A user in a web address is often a token.
 	credentials = regexp.MustCompile(`^(?:https?://[^/]*|\w+://[^/]*:[^/]*)@`)
 	legalRef    = regexp.MustCompile(`^[\pL\pN_][\pL\pN_./@+-]*$`)
+
+	// A # in a folder's name, as in c#, would be taken for the start of a ref.
+	escapeDir   = strings.NewReplacer("#", "%23", "%23", "%2523", "%25", "%2525")
+	unescapeDir = strings.NewReplacer("%23", "#", "%25", "%")
 )
 
 // source is a folder in a repository, or on this machine.
@@ -65,7 +69,19 @@ func parseTyped(typed string) (source, error) {
 }
 
 // parseSource reads what [source.String] writes, and the addresses of pages on GitHub.
-func parseSource(given string) (s source, err error) {
+func parseSource(given string) (source, error) {
+	s, err := readSource(given)
+	if err != nil {
+		return s, err
+	}
+	// An update goes by what the lock file says.
+	if again, err := readSource(s.String()); err != nil || again != s {
+		return s, refuse("%q cannot be the name of a repository and a folder in it", text.Preview(given, 80))
+	}
+	return s, nil
+}
+
+func readSource(given string) (s source, err error) {
 	if credentials.MatchString(given) {
 		return s, refuse("the URL holds a user or a password, which would be stored: give them to git's credential helper")
 	}
@@ -79,9 +95,9 @@ func parseSource(given string) (s source, err error) {
 		dir, _ := url.PathUnescape(m[3])
 		s = source{onGitHub, m[1], cmp.Or(dir, m[3]), cmp.Or(m[2], ref)}
 	} else if m := shorthand.FindStringSubmatch(rest); m != nil {
-		s = source{onGitHub, m[1], m[2], ref}
+		s = source{onGitHub, m[1], unescapeDir.Replace(m[2]), ref}
 	} else if m := gitURL.FindStringSubmatch(rest); m != nil {
-		s = source{inGit, strings.TrimSuffix(m[1], "/"), m[2], ref}
+		s = source{inGit, strings.TrimSuffix(m[1], "/"), unescapeDir.Replace(m[2]), ref}
 	} else {
 		return s, refuse("%q is not owner/repo, a folder, or a git URL over https, http, ssh, git or file", text.Preview(given, 80))
 	}
@@ -106,7 +122,7 @@ func localSource(given string) source {
 	}
 	repo, dir, _ := strings.Cut(rest, "//")
 	if ref != "" || exists(repo, "HEAD") && exists(repo, "objects") {
-		return source{inGit, filepath.Clean(repo), dir, ref}
+		return source{inGit, filepath.Clean(repo), unescapeDir.Replace(dir), ref}
 	}
 	return source{kind: onDisk, repo: withoutMain(filepath.Clean(rest))}
 }
@@ -136,9 +152,13 @@ func (s source) at(dir string) source {
 // String is the source as commands take it.
 func (s source) String() string {
 	written := s.repo
-	if s.dir != "" && s.kind == inGit {
-		written += "//" + s.dir
-	} else if s.dir != "" {
+	switch {
+	case s.dir == "":
+	case s.kind == inGit:
+		written += "//" + escapeDir.Replace(s.dir)
+	case s.kind == onGitHub:
+		written += "/" + escapeDir.Replace(s.dir)
+	default:
 		written += "/" + s.dir
 	}
 	if s.ref != "" {

@@ -20,6 +20,8 @@ func TestSourcesAreReadAsPeopleWriteThemAndSurviveTheLock(t *testing.T) {
 		"https://github.com/acme/tools.git//a#v1":                           {inGit, "https://github.com/acme/tools.git", "a", "v1"},
 		"ssh://git@example.com:22/tools//a":                                 {inGit, "ssh://git@example.com:22/tools", "a", ""},
 		"git@example.com:team/tools.git//a/b#v2":                            {inGit, "git@example.com:team/tools.git", "a/b", "v2"},
+		"https://github.com/acme/tools/tree/main/c%23/100%2523":             {onGitHub, "acme/tools", "c#/100%23", "main"},
+		"/srv/tools//c%23/50%#v1":                                           {inGit, "/srv/tools", "c#/50%", "v1"},
 		"file:///srv/tools//a":                                              {inGit, "file:///srv/tools", "a", ""},
 		"/srv/tools//a#v1":                                                  {inGit, "/srv/tools", "a", "v1"},
 		"/srv/tools/a/SKILL.md":                                             {onDisk, "/srv/tools/a", "", ""},
@@ -37,7 +39,7 @@ func TestASourceCannotBeAnOptionACommandOrASecret(t *testing.T) {
 	for _, given := range []string{
 		"", "--upload-pack=x", "-x:y", "ext::sh -c x", "fd::3", "ftp://example.com/x", "ssh://-oProxyCommand=x/y", "acme/tools#--depth", "acme/tools#a:b",
 		"acme/tools/../x", "acme/..", "file:///srv/tools//../x", "acme/tools\nx", "acme/" + strings.Repeat("x", maxSourceBytes),
-		"https://hunter2@example.com/x", "ssh://me:hunter2@example.com/x",
+		"https://github.com/acme/tools/tree/main/a%00b", "acme/.git", "https://hunter2@example.com/x", "ssh://me:hunter2@example.com/x",
 	} {
 		_, err := parseSource(given)
 		require.True(t, skill.IsRefusal(err), given)
