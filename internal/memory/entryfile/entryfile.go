@@ -57,7 +57,12 @@ func Encode(entries []string, before []byte) []byte {
 	for i, entry := range entries {
 		encoded[i] = cmp.Or(saved[entry], entry)
 	}
-	return append([]byte{}, strings.Join(encoded, Separator)...)
+	file := strings.Join(encoded, Separator)
+	// Such bytes at the very start would be read as a byte order mark, and all entries as UTF-16.
+	if slices.ContainsFunc([]string{"\uFEFF", "\xff\xfe", "\xfe\xff"}, func(mark string) bool { return strings.HasPrefix(file, mark) }) {
+		file = "\n" + file
+	}
+	return append([]byte{}, file...)
 }
 
 // Without returns the entries that are not among others.
