@@ -120,6 +120,8 @@ func TestMistakesAreNamedWithTheirPlace(t *testing.T) {
 		"tab":               {setup{yaml: "timezone: UTC\nlog:\n\tkeep: 1\n"}, []string{"line 3", "spaces"}},
 		"value for section": {setup{yaml: "log: warn"}, []string{"log is a section"}},
 		"section for list":  {setup{yaml: "fallback_providers: {model: a}"}, []string{"is a list"}},
+		"no-break space":    {setup{yaml: "agent:\n  max_turns:\u00a04\n  api_max_retries: 1\n"}, []string{"line 2 has a no-break space"}},
+		"code fence":        {setup{yaml: "```yaml\ntimezone: UTC\n```\n"}, []string{"line 1", "backquotes"}},
 		"two documents":     {setup{yaml: "timezone: UTC\n---\nlog: {keep: 1}"}, []string{"line 3", "second"}},
 		"anchor in itself":  {setup{yaml: "log: &l {<<: *l, keep: *l}"}, []string{"log.keep takes a single value"}},
 		"too large":         {setup{yaml: strings.Repeat("#", maxFileSize+1)}, []string{"config.yaml", "1 MiB"}},

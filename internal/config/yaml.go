@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"sort"
@@ -17,11 +18,9 @@ func parseYAML(file *textFile) (*yaml.Node, problems) {
 	documents, err := decodeDocuments(file.text)
 	switch {
 	case err != nil:
-		return nil, problems{{
-			Origin{File: file.path, Line: failingLine(file.text, err)},
-			"not valid YAML (" + yamlErrorPrefix.ReplaceAllString(err.Error(), "") +
-				"): check the indentation and quotes here and just above, and indent with spaces",
-		}}
+		line := failingLine(file.text, err)
+		said := "not valid YAML (" + yamlErrorPrefix.ReplaceAllString(err.Error(), "") + "): " + yamlAdvice(file.text, line)
+		return nil, problems{{Origin{File: file.path, Line: line}, said}}
 	case len(documents) > 1:
 		return nil, problems{{Origin{File: file.path, Line: documents[1].Line}, "a second YAML document starts here: remove the --- above it"}}
 	case len(documents) == 1:
@@ -29,6 +28,22 @@ func parseYAML(file *textFile) (*yaml.Node, problems) {
 	default:
 		return nil, nil
 	}
+}
+
+// pastedSpace is a no-break space where YAML needs a plain one: in an indent, or after a key or a dash.
+var pastedSpace = regexp.MustCompile(`(?m)^ *(?:-|[\w.-]+:)?\x{a0}`)
+
+// yamlAdvice names what copying from a page leaves behind, since that cannot be seen or looks right.
+func yamlAdvice(content string, line int) string {
+	lines := strings.SplitAfter(content, "\n")[:line]
+	soFar := strings.Join(lines, "")
+	if pasted := pastedSpace.FindStringIndex(soFar); pasted != nil {
+		return fmt.Sprintf("line %d has a no-break space, as text from a web page does: type plain spaces there", 1+strings.Count(soFar[:pasted[0]], "\n"))
+	}
+	if strings.HasPrefix(lines[line-1], "```") {
+		return "remove the lines of backquotes around it"
+	}
+	return "check the indentation and quotes here and just above, and indent with spaces"
 }
 
 // decodeDocuments returns the top node of each document that is not empty.
