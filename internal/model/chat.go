@@ -79,6 +79,11 @@ func chatParams(a *attempt) openai.ChatCompletionNewParams {
 	if !q.noStreamOptions {
 		p.StreamOptions.IncludeUsage = openai.Bool(true)
 	}
+	if p.ReasoningEffort == shared.ReasoningEffortNone && a.endpoint.Provider == "deepseek" {
+		// DeepSeek has no such effort, and a switch of its own.
+		p.ReasoningEffort = ""
+		p.SetExtraFields(map[string]any{"thinking": map[string]string{"type": "disabled"}})
+	}
 	if isClaudeAtOpenRouter(a.endpoint) && !q.noCacheControl {
 		// Claude caches only when asked. At the top level, the breakpoint follows the last message.
 		p.SetExtraFields(map[string]any{"cache_control": map[string]string{"type": "ephemeral"}})

@@ -182,7 +182,7 @@ func TestModels(t *testing.T) {
 
 func TestWindow(t *testing.T) {
 	for name, want := range map[string]int{
-		"anthropic/Claude-Haiku-4.5": 200_000, "gpt-5.1": 272_000, "gpt-5.1-chat-latest": 128_000, "unheard-of": 128_000,
+		"anthropic/Claude-Haiku-4.5": 200_000, "gpt-5.1": 272_000, "gpt-5.1-chat-latest": 128_000, "deepseek-flash": 1_000_000, "unheard-of": 128_000,
 	} {
 		if got := (model.Endpoint{Model: name}).Window(); got != want {
 			t.Errorf("%s: got %d, want %d", name, got, want)

@@ -179,3 +179,10 @@ func TestPresetsNeedNoRefusalToLearnFrom(t *testing.T) {
 		complete(t, e, request)
 	}
 }
+
+func TestDeepSeekStopsThinkingByItsOwnSwitch(t *testing.T) {
+	e, sent := demanding(t, 400, "No.", has("reasoning_effort"))
+	e.Provider, e.ReasoningEffort = "deepseek", "none"
+	complete(t, e, followUp(model.Reply{Message: model.Message{Role: model.Assistant, Content: "Hello."}}))
+	wantAll(t, sent()[0], `"thinking":{"type":"disabled"}`)
+}

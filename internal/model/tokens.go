@@ -23,6 +23,7 @@ var windows = []struct {
 	{"claude", 200_000},
 	{"gemini", 1_000_000},
 	{"deepseek-v4", 1_000_000},
+	{"deepseek-flash", 1_000_000},
 	{"-chat", defaultWindow},
 	{"gpt-5", 272_000},
 	{"gpt-4.1", 1_000_000},
