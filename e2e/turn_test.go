@@ -13,6 +13,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	workflowpb "go.temporal.io/api/workflow/v1"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/workflow"
 
 	"github.com/herma-agent/herma/api"
 	"github.com/herma-agent/herma/e2e/rig"
@@ -125,6 +128,44 @@ func TestQueuedTurnsRunOnceInOrder(t *testing.T) {
 	assert.Equal(t, "one\ntwo\nthree\n", u.read("order"))
 	assert.NotContains(t, string(u.lastRequest().Body), "dropped")
 	u.record("Session-queued", api.SessionWorkflowID(first.SessionID))
+}
+
+func TestTurnsThatArriveAsASessionContinuesAsNewRunOnceInOrder(t *testing.T) {
+	release := make(chan struct{})
+	u := onShared(t).withModel(func(request scripted.Request) scripted.Response {
+		awaitOr(request, release)
+		word, _, _ := strings.Cut(rig.Prompt(request), "\n")
+		return rig.Sequence(rig.Shell("echo "+word+" >>order"), scripted.Say(word))(request)
+	})
+	first := u.start("one")
+	u.start("--session", first.SessionID, "two")
+	temporal, session := u.temporal(), api.SessionWorkflowID(first.SessionID)
+	describe := func() *workflowpb.WorkflowExecutionInfo {
+		described, err := temporal.DescribeWorkflowExecution(u.ctx, session, "")
+		require.NoError(t, err)
+		return described.GetWorkflowExecutionInfo()
+	}
+	// Empty submissions lengthen the history, so that the Session continues as new when the first turn ends.
+	const longestHistory = 1500
+	before := describe()
+	for describe().GetHistoryLength() <= longestHistory {
+		for range 20 {
+			_, err := temporal.UpdateWorkflow(u.ctx, client.UpdateWorkflowOptions{
+				WorkflowID: session, UpdateName: api.SubmitUpdate, Args: []any{[]api.Submission{}}, WaitForStage: client.WorkflowUpdateStageCompleted,
+			})
+			require.NoError(t, err)
+		}
+	}
+	close(release)
+	var last api.Task
+	for _, word := range []string{"three", "four", "five"} {
+		last = u.start("--session", first.SessionID, word)
+	}
+
+	assert.Equal(t, "five", u.wait(last).Answer)
+	assert.Equal(t, "one\ntwo\nthree\nfour\nfive\n", u.read("order"))
+	run := temporal.GetWorkflow(u.ctx, session, before.GetExecution().GetRunId())
+	assert.True(t, workflow.IsContinueAsNewError(run.GetWithOptions(u.ctx, nil, client.WorkflowRunGetOptions{DisableFollowingRuns: true})))
 }
 
 func TestBytesThatPostgresRefusesAreCleaned(t *testing.T) {
