@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/herma-agent/herma/internal/model"
+	"github.com/herma-agent/herma/internal/recall"
 	"github.com/herma-agent/herma/internal/text"
 )
 
@@ -100,17 +102,17 @@ func named(tools Registry, query string) (found Registry) {
 
 // ranked orders tools by the query's words that they hold. A rare word counts for more, and so does one in a name.
 func ranked(tools Registry, query string) Registry {
-	names, descriptions := make([][]string, len(tools)), make([][]string, len(tools))
+	names, descriptions := make([]map[string]bool, len(tools)), make([]map[string]bool, len(tools))
 	for i, t := range tools {
-		names[i], descriptions[i] = stems(t.Name+" "+string(t.Set)), stems(t.Description)
+		names[i], descriptions[i] = recall.Stems(t.Name+" "+string(t.Set), true), recall.Stems(t.Description, true)
 	}
 	scores := map[string]float64{}
-	for _, word := range stems(query) {
+	for _, word := range slices.Sorted(maps.Keys(recall.Stems(query, true))) {
 		weights := map[string]float64{}
 		for i, t := range tools {
-			if slices.Contains(names[i], word) {
+			if names[i][word] {
 				weights[t.Name] = 3
-			} else if slices.Contains(descriptions[i], word) {
+			} else if descriptions[i][word] {
 				weights[t.Name] = 1
 			}
 		}
@@ -126,26 +128,4 @@ func ranked(tools Registry, query string) Registry {
 	found := slices.DeleteFunc(slices.Clone(tools), func(t Tool) bool { return scores[t.Name] == 0 && strings.TrimSpace(query) != "" })
 	slices.SortStableFunc(found, func(a, b Tool) int { return cmp.Compare(scores[b.Name], scores[a.Name]) })
 	return found
-}
-
-// stems splits text and identifiers into words, and drops the commonest English endings.
-func stems(s string) []string {
-	var spaced strings.Builder
-	var previous rune
-	for _, r := range s {
-		if unicode.IsUpper(r) && unicode.IsLower(previous) {
-			spaced.WriteByte(' ')
-		}
-		spaced.WriteRune(unicode.ToLower(r))
-		previous = r
-	}
-	words := strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	for i := range words {
-		for _, ending := range []string{"s", "ing", "ed", "e"} {
-			if stem, ok := strings.CutSuffix(words[i], ending); ok && len(stem) > 2 {
-				words[i] = stem
-			}
-		}
-	}
-	return words
 }
