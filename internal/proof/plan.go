@@ -9,11 +9,9 @@ import (
 	"github.com/herma-agent/herma/api"
 	"github.com/herma-agent/herma/internal/job"
 	"github.com/herma-agent/herma/internal/ledger"
-	"github.com/herma-agent/herma/internal/model"
 	"github.com/herma-agent/herma/internal/skill"
 	"github.com/herma-agent/herma/internal/store"
 	"github.com/herma-agent/herma/internal/task"
-	"github.com/herma-agent/herma/internal/text"
 )
 
 // MaxTrials bounds the trials of a case in one arm.
@@ -183,39 +181,6 @@ func (p Plan) Owed(ctx context.Context, q *store.Queries) (bool, error) {
 	return hurts && !undone, err
 }
 
-// Estimate says what the cases that are left would cost. The proof ends sooner if a verdict comes in.
-func (p Plan) Estimate(ctx context.Context, q *store.Queries) (api.Estimate, error) {
-	e := api.Estimate{BudgetUSD: p.Settings.Budget.USD, BudgetTokens: p.Settings.Budget.Tokens}
-	for _, m := range p.Matches() {
-		standing, err := m.Standing(ctx, q)
-		if err != nil {
-			return e, err
-		}
-		if left := len(standing.Unscored(p.Cases)); standing.Tally.Next(left) > 0 {
-			e.Cases, e.Trials = max(e.Cases, left), e.Trials+2*p.Trials*left
-		} else if p.Ends(standing.Tally) {
-			break
-		}
-	}
-	_, main := skill.Files(p.skills[0].Files).Main()
-	each := Guess(text.Tokens(string(main)))
-	size, err := q.TrialSize(ctx, p.Model, p.Skill)
-	if e.Measured = size.Trials > 0; e.Measured {
-		each = model.Usage{InputTokens: int(size.InputTokens / size.Trials), CachedTokens: int(size.CachedTokens / size.Trials), OutputTokens: int(size.OutputTokens / size.Trials)}
-	}
-	e.Tokens = int64(e.Trials) * int64(each.InputTokens+each.OutputTokens)
-	if cost := p.Settings.Models[0].Cost(each); cost != nil {
-		e.CostUSD = new(*cost * float64(e.Trials))
-	}
-	return e, err
-}
-
-// Guess is the usage of a trial before any has run: five steps of a short task, half of them with the skill's text, and no cache.
-func Guess(skillTokens int) model.Usage {
-	const steps, request, reply = 5, 2800, 200
-	return model.Usage{InputTokens: steps * (request + skillTokens/2), OutputTokens: steps * reply}
-}
-
 // Job returns the job that carries the plan out, and what fills its notes.
 func (p Plan) Job(ctx context.Context, id string) (job.New, func(*store.Queries) error) {
 	wanted := job.New{ID: id, Kind: api.KindProve, Subject: p.Skill, Title: "prove " + p.Skill, Settings: p.Settings, Request: p.Request}
@@ -231,21 +196,4 @@ func (p Plan) Job(ctx context.Context, id string) (job.New, func(*store.Queries)
 		}
 		return err
 	}
-}
-
-// Commission is what a Cases job is stored with.
-type Commission struct {
-	Count int `json:"count"`
-}
-
-// PurposeNote is where a Cases job has the skill's description. It is not given the text, so that the cases cannot echo that.
-const PurposeNote = "purpose"
-
-// MaxCommission bounds the cases that one job writes.
-const MaxCommission = 200
-
-// CasesJob returns the job that writes so many more cases for a skill, and what fills its notes.
-func CasesJob(ctx context.Context, id string, s skill.Skill, count int, settings task.Settings) (job.New, func(*store.Queries) error) {
-	wanted := job.New{ID: id, Kind: api.KindCases, Subject: s.Name, Title: "write cases for " + s.Name, Settings: settings, Request: Commission{Count: count}}
-	return wanted, func(q *store.Queries) error { return job.Put(ctx, q, id, PurposeNote, s.Description) }
 }
