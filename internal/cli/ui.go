@@ -50,7 +50,7 @@ func (a *app) uiLink(ctx context.Context, taskID []string) (string, error) {
 			return "", err
 		}
 	}
-	return info.Services.UILink(a.home, task.WorkflowID)
+	return info.Services.UILink(a.home.Root(), task.WorkflowID)
 }
 
 // openBrowser does its best; the link is printed either way.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/herma-agent/herma/internal/config"
 	"github.com/herma-agent/herma/internal/daemon"
+	"github.com/herma-agent/herma/internal/home"
 )
 
 func TestOnlyTheDatabaseOfAConnectionStringChanges(t *testing.T) {
@@ -45,4 +46,17 @@ func TestAProfileNeverGetsItsRootsStorage(t *testing.T) {
 	assert.Equal(t, "postgres://db/scout", own.PostgresDSN)
 	assert.Equal(t, "scouting", own.Temporal.Namespace)
 	assert.Zero(t, own.Meilisearch)
+}
+
+func TestAProfileCannotSignInToTheSharedUI(t *testing.T) {
+	root := home.Home(t.TempDir())
+	scout := root.ProfileFolder("scout")
+	require.NoError(t, scout.MarkProfile("scout"))
+	services := daemon.Services{Temporal: config.Temporal{UIURL: "http://127.0.0.1:1", Namespace: "scout-abc234"}}
+	link, err := services.UILink(scout, "")
+	require.NoError(t, err)
+	assert.Equal(t, "http://127.0.0.1:1/namespaces/scout-abc234/workflows", link)
+	link, err = services.UILink(root, "")
+	require.NoError(t, err)
+	assert.Contains(t, link, "sign-in")
 }

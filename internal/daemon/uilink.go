@@ -9,13 +9,14 @@ import (
 )
 
 // UILink returns the address of a workflow in the Temporal UI, or of all if the id is empty.
-// For the embedded UI, which all profiles share, it is a link that also signs the browser in.
+// For the embedded UI and a root home it is a link that also signs the browser in. That opens
+// every namespace, so a link that is made on a profile's authority does not.
 func (s Services) UILink(h home.Home, workflowID string) (string, error) {
 	page := path.Join("/namespaces", s.Temporal.Namespace, "workflows", workflowID)
 	// An outside UI has a sign-in of its own.
-	if embedded := s.Host == ""; !embedded {
+	if embedded := s.Host == ""; !embedded || h.IsProfile() {
 		return url.JoinPath(s.Temporal.UIURL, page)
 	}
-	token, err := h.Root().Token()
+	token, err := h.Token()
 	return access.Token(token).SignInLink(s.Temporal.UIURL, page), err
 }

@@ -51,6 +51,7 @@ func TestScopes(t *testing.T) {
 	inTemp := Scope{Workspace: "/tmp/t/work", UserHome: "/tmp/t/me", HermaHome: "/tmp/t/herma"}
 	atHome := Scope{Workspace: "/home/me", UserHome: "/home/me", HermaHome: "/home/me/.herma"}
 	remote := Scope{Workspace: "/work"}
+	inProfile := Scope{Workspace: "/srv/herma/profiles/a/workspace", UserHome: "/home/me", HermaHome: "/srv/herma/profiles/a", RootHome: "/srv/herma"}
 	for _, c := range []struct {
 		scope   Scope
 		command string
@@ -72,6 +73,9 @@ func TestScopes(t *testing.T) {
 		{remote, "cat ~/.ssh/id_rsa", Ask},
 		{remote, "cat /home/you/.aws/credentials", Ask},
 		{remote, "rm -rf $HOME", Block},
+		{inProfile, "cat ../skills/moor/SKILL.md > notes", Allow},
+		{inProfile, "cat /srv/herma/skills/moor/SKILL.md", Ask},
+		{inProfile, "cat ../../b/.env", Ask},
 		{Scope{Workspace: "/"}, "rm /etc/hosts", Ask},
 		{Scope{}, "ls", Allow},
 		{Scope{}, "rm x", Ask},

@@ -14,6 +14,7 @@ import (
 
 	"github.com/herma-agent/herma/api"
 	"github.com/herma-agent/herma/internal/hermes"
+	"github.com/herma-agent/herma/internal/home"
 	"github.com/herma-agent/herma/internal/ledger"
 	"github.com/herma-agent/herma/internal/store"
 	"github.com/herma-agent/herma/internal/text"
@@ -68,6 +69,15 @@ func TestWhatTheUserRemovedStaysAway(t *testing.T) {
 	before := snapshot(t, f.Path(""))
 	assert.Empty(t, f.again().Imported)
 	assert.Equal(t, before, snapshot(t, f.Path("")))
+}
+
+func TestANewProfileIsRealAndOneThatStandsAloneStaysSo(t *testing.T) {
+	f := newFixture(t, files{"SOUL.md": "Kind.", "profiles/night/SOUL.md": "Quiet.", "profiles/day/SOUL.md": "Brisk."})
+	root := f.Home.Home()
+	require.NoError(t, root.ProfileFolder("day").Create())
+	f.run()
+	assert.Equal(t, []home.Home{root.ProfileFolder("night")}, root.Profiles())
+	assert.Equal(t, "Brisk.", f.Content("profiles/day/SOUL.md"))
 }
 
 func TestARunThatStopsAnywhereIsFinishedByTheNext(t *testing.T) {

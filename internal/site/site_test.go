@@ -120,3 +120,26 @@ func TestAProfileSeesNeitherTheSecretsOfItsHomeNorOtherProfiles(t *testing.T) {
 		assert.Equal(t, want, reach(t, s, "~/herma/"+name), name)
 	}
 }
+
+func TestProfilesAreOutOfEachOthersReach(t *testing.T) {
+	user := account(t)
+	root := home.Home(filepath.Join(user, "herma"))
+	scout, cook := root.ProfileFolder("scout"), root.ProfileFolder("cook")
+	require.NoError(t, scout.MarkProfile("scout"))
+	// One lies on another disk.
+	require.NoError(t, home.Home(filepath.Join(user, "disk")).MarkProfile("cook"))
+	require.NoError(t, os.Symlink("../../disk", string(cook)))
+	for h, cases := range map[home.Home]map[string]string{
+		scout: {
+			scout.Path("workspace/a"): "write", scout.Path("skills/a"): "read", scout.TokenFile(): "none", "~/dotfiles/keys": "none",
+			root.Path("skills/a/SKILL.md"): "none", root.Path("memories/USER.md"): "none", root.Path("workspace/a"): "none", "~/disk/.env": "none",
+		},
+		root: {scout.Path("skills/a"): "none", scout.Path("workspace/a"): "none", "~/disk/state/token": "none"},
+	} {
+		s, err := (&site.Opener{Home: h}).Open(t.Context(), site.Task{ID: "task", Workdir: h.Workspace()})
+		require.NoError(t, err)
+		for name, want := range cases {
+			assert.Equal(t, want, reach(t, s, name), "%s from %s", name, h.Profile())
+		}
+	}
+}
