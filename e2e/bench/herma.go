@@ -13,7 +13,6 @@ import (
 	"github.com/herma-agent/herma/e2e/rig"
 	"github.com/herma-agent/herma/internal/daemon"
 	"github.com/herma-agent/herma/internal/home"
-	"github.com/herma-agent/herma/internal/scripted"
 )
 
 // herma is Herma with its default settings, but for the model and no Meilisearch.
@@ -70,7 +69,7 @@ func (h *herma) up(ctx context.Context) error {
 		return err
 	}
 	token, err := os.ReadFile(status.TokenFile)
-	h.api = endpoint{url: status.HTTPURL, token: strings.TrimSpace(string(token)), model: scripted.Model}
+	h.api = endpoint{url: status.HTTPURL, token: strings.TrimSpace(string(token)), model: "herma"}
 	return err
 }
 

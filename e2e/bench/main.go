@@ -21,7 +21,7 @@ import (
 )
 
 // rowTimeout ends a row that hangs. It measures nothing.
-const rowTimeout = 10 * time.Minute
+const rowTimeout = 5 * time.Minute
 
 type options struct {
 	herma, openclaw, only string
@@ -116,7 +116,9 @@ type bench struct {
 }
 
 func (b *bench) measureOpenClaw(ctx context.Context, program string, rows []row) (results, error) {
-	peer, err := newOpenClaw(program, b.dir, b.model)
+	proxy := startDeadEnd()
+	defer proxy.Close()
+	peer, err := newOpenClaw(program, b.dir, proxy.URL, b.model)
 	if err != nil {
 		return nil, err
 	}

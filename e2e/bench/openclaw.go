@@ -7,8 +7,10 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"log"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,7 +22,7 @@ import (
 	"github.com/herma-agent/herma/internal/scripted"
 )
 
-// openclawSettings names the model, opens the HTTP door, and turns off all that would reach beyond this machine.
+// openclawSettings names the model, opens the HTTP door, and turns off each feature that uses the network and has a switch.
 //
 //go:embed openclaw.json
 var openclawSettings []byte
@@ -36,7 +38,8 @@ type openclaw struct {
 }
 
 // newOpenClaw makes a home under dir. Of this program's environment, OpenClaw gets only the PATH.
-func newOpenClaw(program, dir string, m *model) (*openclaw, error) {
+// What it sends to any host but this one goes to proxy.
+func newOpenClaw(program, dir, proxy string, m *model) (*openclaw, error) {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
 		return nil, err
@@ -51,13 +54,23 @@ func newOpenClaw(program, dir string, m *model) (*openclaw, error) {
 	o.env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + o.home, "OPENCLAW_HOME=" + o.home, "TMPDIR=" + temp,
 		"OPENCLAW_GATEWAY_PORT=" + strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), "OPENCLAW_GATEWAY_TOKEN=" + o.api.token,
-		"SCRIPTED_URL=" + m.server.URL, "SCRIPTED_KEY=" + scripted.Key,
+		"OPENCLAW_PROXY_URL=" + proxy, "SCRIPTED_URL=" + m.server.URL, "SCRIPTED_KEY=" + scripted.Key,
 		"OPENCLAW_NO_AUTO_UPDATE=1", "DO_NOT_TRACK=1", "OPENCLAW_DISABLE_BONJOUR=1", "OPENCLAW_OFFLINE=1", "OPENCLAW_SKIP_CHANNELS=1",
-		// Its manual advises these two for a quick start on a small machine.
-		"OPENCLAW_NO_RESPAWN=1", "NODE_COMPILE_CACHE=" + filepath.Join(o.home, "compile-cache"),
+		// It runs npm to learn how it was installed, and npm has an update check of its own.
+		"NPM_CONFIG_UPDATE_NOTIFIER=false", "NPM_CONFIG_OFFLINE=true",
+		// Its manual advises this for a small machine. It saves a launcher process.
+		"OPENCLAW_NO_RESPAWN=1",
 	}
 	return o, errors.Join(os.MkdirAll(state, 0o700), os.Mkdir(temp, 0o700),
 		os.WriteFile(filepath.Join(state, "openclaw.json"), openclawSettings, 0o600))
+}
+
+// startDeadEnd starts a proxy that refuses everything. The gateway fetches a feed of plugins when it starts, and no setting stops that.
+func startDeadEnd() *httptest.Server {
+	return httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		log.Printf("OpenClaw was kept from reaching %s", r.Host)
+		w.WriteHeader(http.StatusForbidden)
+	}))
 }
 
 func (*openclaw) String() string { return "OpenClaw" }
@@ -81,6 +94,7 @@ func (o *openclaw) up(ctx context.Context) error {
 	defer out.Close()
 	cmd := o.prepare(context.WithoutCancel(ctx), "gateway", "run") // It outlives the row that starts it.
 	cmd.Stdout, cmd.Stderr = out, out
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
 		return err
 	}
@@ -124,8 +138,9 @@ func (o *openclaw) down(ctx context.Context) error {
 	return o.kill(ctx)
 }
 
+// kill takes the process group, since with some settings the gateway is the child of a launcher.
 func (o *openclaw) kill(context.Context) error {
-	if err := o.gateway.Kill(); err != nil && !errors.Is(err, os.ErrProcessDone) {
+	if err := syscall.Kill(-o.gateway.Pid, syscall.SIGKILL); err != nil && !errors.Is(err, syscall.ESRCH) {
 		return err
 	}
 	<-o.ended
