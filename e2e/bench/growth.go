@@ -36,7 +36,7 @@ func (b *bench) longTurn(ctx context.Context, _ agent) ([]reading, error) {
 	return []reading{{[]float64{median(late.times()) / median(early.times())}, note}}, b.herma.drain(ctx)
 }
 
-// largeHome takes turns in two new homes by turns, so that whatever else the machine does falls on both alike.
+// largeHome alternates between two new homes, so that whatever else the machine does falls on both alike.
 func (b *bench) largeHome(ctx context.Context, _ agent) (_ []reading, err error) {
 	const empty, large = 0, 1
 	if err := b.herma.down(ctx); err != nil {

@@ -25,7 +25,7 @@ func (b *bench) warm(ctx context.Context, a agent) error {
 // sample takes count samples, or as many as there is patience for.
 func (b *bench) sample(count int, take func() (float64, error)) ([]float64, error) {
 	var samples []float64
-	for began := time.Now(); len(samples) < count && (len(samples) < 2 || time.Since(began) < b.size.patience); {
+	for began := time.Now(); len(samples) < count && time.Since(began) < b.size.patience; {
 		value, err := take()
 		if err != nil {
 			return nil, err

@@ -21,7 +21,7 @@ import (
 )
 
 // rowTimeout ends a row that hangs. It measures nothing.
-const rowTimeout = 5 * time.Minute
+const rowTimeout = 10 * time.Minute
 
 type options struct {
 	herma, openclaw, only string

@@ -18,7 +18,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/herma-agent/herma/e2e/rig"
 	"github.com/herma-agent/herma/internal/scripted"
 )
 
@@ -106,8 +105,11 @@ func (o *openclaw) up(ctx context.Context) error {
 		close(ended)
 		abandon()
 	}(o.ended)
-	if err := rig.Until(starting, func() bool { return o.ready(starting) }); err != nil {
-		return errors.Join(fmt.Errorf("the gateway did not start: see %s", out.Name()), o.kill(ctx))
+	for !o.ready(starting) {
+		// To ask more often would take time from the start that is being measured.
+		if err := pause(starting, 100*time.Millisecond); err != nil {
+			return errors.Join(fmt.Errorf("the gateway did not start: see %s", out.Name()), o.kill(ctx))
+		}
 	}
 	return nil
 }

@@ -113,7 +113,7 @@ func chooseRows(only string, soak time.Duration) ([]row, error) {
 type size struct {
 	// starts counts the samples of a row that starts a stack, and turns those of a row that times a turn.
 	starts, turns int
-	// patience ends such a row early, once it has two samples, so that a slow agent does not take all day.
+	// patience ends such a row early, so that a slow agent does not take all day.
 	patience time.Duration
 	// stepTurns turns of steps steps each give the time of a step.
 	stepTurns, steps int
@@ -130,7 +130,7 @@ type size struct {
 
 var (
 	fullSize = size{
-		starts: 5, turns: 30, patience: 10 * time.Second, stepTurns: 3, steps: 40, settle: 20 * time.Second, idle: 15 * time.Second,
+		starts: 5, turns: 30, patience: 15 * time.Second, stepTurns: 3, steps: 40, settle: 20 * time.Second, idle: 15 * time.Second,
 		tasks: 100, taskSteps: 10, lateStep: 1000, messages: 100_000,
 	}
 	quickSize = size{
