@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -36,9 +37,11 @@ type box struct {
 
 func newBox(t *testing.T, engine Engine, level Level) *box {
 	t.Helper()
-	if _, err := Choose(engine, Rules{Level: level}); err != nil {
-		t.Skip(err)
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux has a sandbox")
 	}
+	_, err := Choose(engine, Rules{Level: level})
+	require.NoError(t, err)
 	// Outside /tmp, which the strict level treats apart.
 	root, err := os.MkdirTemp("/var/tmp", "sandbox")
 	require.NoError(t, err)

@@ -29,6 +29,7 @@ func TestToolsAreFoundByNameByGroupAndByWords(t *testing.T) {
 	assert.Equal(t, []string{"delegate_task"}, b.found("delegation"))
 	assert.Equal(t, "delegate_task", b.found("start some subagents")[0])
 	assert.Equal(t, "process", b.found("kill a background process")[0])
+	assert.Equal(t, "delegate_task", b.found("delegator")[0])
 	assert.Empty(t, b.found("zebra"))
 
 	b.Policy = b.Policy.Without("delegation")
