@@ -12,7 +12,7 @@ import (
 // end closes the task, or returns nil if it goes on: a hook has sent its answer back, or the user has added something.
 func (l *loop) end(ctx workflow.Context, ending *agent.Ending) (*agent.Finished, error) {
 	// A cancel may cut short the second pass through a sprint, before the calls that wrote.
-	due := l.Concludes || l.pace.sprints && l.Checkpoints && ending.Status == api.Canceled
+	due := l.Concludes || l.pace.sprintsOn(l.Host) && l.Checkpoints && ending.Status == api.Canceled
 	if due && ending.Status == api.Completed {
 		concluded, err := l.conclude(ctx, ending)
 		switch due = err != nil; {

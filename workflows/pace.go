@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -31,11 +32,15 @@ func newPace(ctx workflow.Context) pace {
 	return pace{sprints: workflow.GetVersion(ctx, "local-steps", workflow.DefaultVersion, 1) == 1}
 }
 
+// sprintsOn reports whether a task on host has sprints at all.
+// It has a host only where there may be several workers, and one cannot take over from another.
+func (p *pace) sprintsOn(host string) bool { return p.sprints && host == "" }
+
 func (p *pace) maySprint(ctx workflow.Context) bool {
 	if length := workflow.GetInfo(ctx).GetCurrentHistoryLength(); length != p.history {
 		p.history, p.began = length, workflow.Now(ctx)
 	}
-	return p.sprints && ctx.Err() == nil && workflow.Now(ctx).Sub(p.began) < longestSprint
+	return ctx.Err() == nil && workflow.Now(ctx).Sub(p.began) < longestSprint
 }
 
 // rest ends the sprint: the next step starts only once Temporal has recorded those before it.
@@ -65,8 +70,7 @@ func (s quickStep[In, Out]) start(ctx workflow.Context, l *loop, host, summary s
 			return out, err
 		}
 	}
-	// A task has a host only where there may be several workers, and one cannot take over from another.
-	if l.Host != "" || host != "" || !l.pace.maySprint(ctx) {
+	if !l.pace.sprintsOn(cmp.Or(l.Host, host)) || !l.pace.maySprint(ctx) {
 		return schedule(ctx)
 	}
 	future := workflow.ExecuteLocalActivity(workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{

@@ -46,6 +46,11 @@ func (l *loop) openTurn(ctx workflow.Context, input api.TurnInput) error {
 		return temporal.NewNonRetryableApplicationError(reason, api.InvalidInputError, nil)
 	}
 	begun, err := l.begin(ctx, input)
+	// In the second pass through a sprint, the turn that this cancel finds may have begun, and have hooks to run.
+	if temporal.IsCanceledError(err) && input.TaskID != "" && l.pace.sprintsOn(input.Host) {
+		l.Progress, l.refused = Progress{TaskID: input.TaskID, Concludes: true}, endingFor(input.TaskID, err)
+		return nil
+	}
 	if err != nil || !l.Inline {
 		return err
 	}

@@ -36,6 +36,9 @@ func (a *Agent) Conclude(ctx context.Context, request Conclusion) (Concluded, er
 		a.release(ctx, r)
 		return Concluded{}, nil
 	}
+	if !r.facesUser || r.StartedAt == nil {
+		return Concluded{}, nil
+	}
 	if r.Status.Final() {
 		// The user has been told, and what they edit from now on is not the turn's. So hooks come after.
 		if err := a.lay(ctx, r); err != nil {

@@ -137,9 +137,22 @@ func (a *Agent) endHooks(ctx context.Context, r *run, ending Ending) (string, er
 		input.Extra.Status, input.Extra.AssistantResponse = string(ending.Status), reply.Content
 	}
 	// These may run after the task has ended, when its other spools are gone.
-	verdict, err := a.runHooks(ctx, r, session, filepath.Join(a.Home.EndHooks(), r.ID, strconv.Itoa(ending.Number)), input)
+	verdict, err := a.runHooks(ctx, r, session, filepath.Join(a.Home.EndHooks(), r.ID, strconv.Itoa(r.endingStep(ending))), input)
 	if err != nil {
 		return "", err
 	}
 	return verdict.Block, a.notify(ctx, r, verdict.Context...)
+}
+
+// endingStep is the step by which the hooks of an ending know that they have run. A cancel that cuts short the
+// second pass through a sprint names none, though the first pass may have ended the turn at one.
+func (r *run) endingStep(ending Ending) int {
+	switch {
+	case ending.Number > 0 || ending.Status == r.Status || r.Status == api.Canceled:
+		return ending.Number
+	case r.Steps > 0 && (r.Status == api.Completed || r.Status == api.Blocked):
+		return r.Steps
+	}
+	// It ended at a step that got no reply.
+	return r.Steps + 1
 }
