@@ -69,7 +69,7 @@ func (p *process) serve(ctx context.Context, db *store.Store, port int, ready fu
 	address := stack.Loopback(port)
 	p.info.PID, p.info.Generation, p.info.HTTPURL = os.Getpid(), daemon.Generation, "http://"+address
 	p.meilisearch = meili.New(p.info.Services.Meilisearch)
-	return p.work(ctx, db, func() error {
+	return p.work(ctx, db, func(ctx context.Context) error {
 		return ready(address, p.routes(ctx, token))
 	})
 }
@@ -95,7 +95,7 @@ func (p *process) openDatabase(ctx context.Context, services daemon.Services) (*
 }
 
 // work runs the worker until ctx ends, and calls ready once it takes tasks.
-func (p *process) work(ctx context.Context, db *store.Store, ready func() error) (err error) {
+func (p *process) work(ctx context.Context, db *store.Store, ready func(serving context.Context) error) (err error) {
 	fatal := make(chan error, 2) // One for each task queue.
 	p.worker, err = worker.Start(ctx, worker.Options{
 		Fatal: func(err error) { fatal <- err },
@@ -109,7 +109,10 @@ func (p *process) work(ctx context.Context, db *store.Store, ready func() error)
 	defer p.client.Close()
 	stopGateway := gateway.Start(ctx, gateway.Options{Home: p.Home, DB: db, Client: p.client, Keys: p.keys})
 	defer stopGateway()
+	serving, stopServing := context.WithCancel(ctx)
 	defer func() {
+		// First, or a handler would take its closed connection for a client's hang-up, and cancel the task.
+		stopServing()
 		for _, server := range p.servers {
 			_ = server.Close()
 		}
@@ -119,7 +122,7 @@ func (p *process) work(ctx context.Context, db *store.Store, ready func() error)
 			return err
 		}
 	}
-	if err := ready(); err != nil {
+	if err := ready(serving); err != nil {
 		return err
 	}
 	slog.Info("ready", "home", p.Home, "temporal", p.info.Services.Temporal.Address, "host", p.info.Services.Host)

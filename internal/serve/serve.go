@@ -144,5 +144,5 @@ func runExtraWorker(ctx context.Context, options Options) error {
 		return err
 	}
 	defer db.Close()
-	return p.work(ctx, db, func() error { return nil })
+	return p.work(ctx, db, func(context.Context) error { return nil })
 }
