@@ -120,9 +120,10 @@ func (c *apiCaller) testHistories() {
 		{"role": "assistant", "content": nil, "tool_calls": []object{{"id": "c1", "type": "function", "function": object{"name": "weather", "arguments": "{}"}}}},
 		{"role": "user", "content": "Never mind"},
 	}
-	_, header := apiCall[object](c, http.StatusOK, chatRoute, foreign)
+	_, header := apiCall[object](c, http.StatusOK, chatRoute, foreign, "Idempotency-Key", "weather")
 	assert.Len(t, c.lastModelRequest().Messages, 4)
 	c.must("sessions", "delete", "--yes", header.Get("Herma-Session-Id"))
+	assert.Contains(t, c.refused(http.StatusConflict, chatRoute, foreign, "Idempotency-Key", "weather"), "has been deleted")
 }
 
 // testTwins sends equal requests at once, as a program does that wants several samples.

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -95,12 +96,22 @@ func (o order) earlierTask(ctx context.Context, q *store.Queries, id string) (st
 	switch stored, err := q.APIRequestFingerprint(ctx, id); {
 	case errors.Is(err, store.ErrNotFound) && o.Key == "" && o.findRepeat != nil:
 		return o.findRepeat(q)
+	case errors.Is(err, store.ErrNotFound) && o.Key != "":
+		return "", cmp.Or(refuseDeleted(ctx, q, id), err)
 	case err != nil:
 		return "", err
 	case stored != o.fingerprint:
 		return "", refuse(http.StatusConflict, "idempotency_conflict", "this Idempotency-Key started task %s with a different request: use a new key", id)
 	}
 	return id, nil
+}
+
+// refuseDeleted keeps a key from giving a new task the id of a deleted one, whose workflow could not start again.
+func refuseDeleted(ctx context.Context, q *store.Queries, id string) error {
+	if deleted, err := q.WasTaskDeleted(ctx, id); err != nil || !deleted {
+		return err
+	}
+	return refuse(http.StatusConflict, "idempotency_conflict", "this Idempotency-Key started task %s, whose conversation has been deleted: use a new key", id)
 }
 
 // nameTask tells a client, before any body, where to find its task again.

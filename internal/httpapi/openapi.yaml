@@ -372,7 +372,7 @@ components:
           schema: {$ref: "#/components/schemas/Error"}
     Unauthorized: {description: The token is missing or wrong., content: *error}
     NotFound: {description: Nothing has this id., content: *error}
-    Conflict: {description: "The key came with a different request before, or what is named has ended.", content: *error}
+    Conflict: {description: "The key came with a different request before, or its conversation was deleted, or what is named has ended.", content: *error}
     TooLarge: {description: "The body is over its limit, which is 2 MiB unless the route states another, or has more than 500,000 entries.", content: *error}
     Fault: {description: "Herma is not configured or has failed (500), or its database is away (503).", content: *error}
 

@@ -167,3 +167,15 @@ func (q *Queries) RejoinAPIRequest(ctx context.Context, arg RejoinAPIRequestPara
 	err := row.Scan(&task_id)
 	return task_id, err
 }
+
+const wasTaskDeleted = `-- name: WasTaskDeleted :one
+SELECT (EXISTS (SELECT FROM erasures WHERE $1::text = ANY (deleted_tasks)) OR EXISTS (SELECT FROM model_calls WHERE root_id = $1::text))::boolean
+`
+
+// For the id of no task. Its workflows and files may outlast it, and its spending does.
+func (q *Queries) WasTaskDeleted(ctx context.Context, id string) (bool, error) {
+	row := q.db.QueryRow(ctx, wasTaskDeleted, id)
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
+}

@@ -4,6 +4,10 @@ SELECT pg_advisory_xact_lock(hashtextextended('herma.api ' || @name::text, 0));
 -- name: APIRequestFingerprint :one
 SELECT fingerprint FROM api_requests WHERE task_id = $1;
 
+-- name: WasTaskDeleted :one
+-- For the id of no task. Its workflows and files may outlast it, and its spending does.
+SELECT (EXISTS (SELECT FROM erasures WHERE @id::text = ANY (deleted_tasks)) OR EXISTS (SELECT FROM model_calls WHERE root_id = @id::text))::boolean;
+
 -- name: AddAPIRequest :exec
 INSERT INTO api_requests (task_id, fingerprint, listener) VALUES ($1, $2, $3);
 
