@@ -1,6 +1,6 @@
 // Demo tells Herma's story in a throwaway home: it repairs a failing test, is killed half-way,
 // finishes, learns, and uses the lesson. `make demo` runs it on a scripted model, and `make live` on a real one,
-// with which it then proves two bundled skills.
+// with which it then proves two bundled skills. It ends in the dashboard.
 package main
 
 import (
@@ -23,11 +23,14 @@ import (
 )
 
 func main() {
-	binary := flag.String("herma", "bin/herma", "the program to run")
-	live := flag.Bool("live", false, "use the model that the environment names")
+	var o options
+	flag.StringVar(&o.binary, "herma", "bin/herma", "the program to run")
+	flag.BoolVar(&o.live, "live", false, "use the model that the environment names")
+	flag.StringVar(&o.picture, "picture", "", "save the dashboard as this PNG `file`, and do not open it")
+	flag.BoolVar(&o.keep, "keep", false, "leave the home in place afterwards")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, *binary, *live)
+	err := run(ctx, o)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
@@ -35,29 +38,42 @@ func main() {
 	}
 }
 
+type options struct {
+	binary, picture string
+	live, keep      bool
+}
+
 type demo struct {
 	rig.Herma
 	repository string
 }
 
-func run(ctx context.Context, binary string, live bool) error {
+// act is one part of the story.
+type act func(demo, context.Context) error
+
+func run(ctx context.Context, o options) error {
 	dir, err := os.MkdirTemp("", "herma-demo-")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
 	d := demo{Herma: rig.Herma{Home: filepath.Join(dir, "home")}, repository: filepath.Join(dir, "slug")}
-	if d.Binary, err = filepath.Abs(binary); err != nil {
+	if o.keep {
+		defer fmt.Printf("\nThe home is kept: HERMA_HOME=%s herma dashboard\n", d.Home)
+	} else {
+		defer os.RemoveAll(dir)
+	}
+	if d.Binary, err = filepath.Abs(o.binary); err != nil {
 		return err
 	}
-	label := "The model is SCRIPTED: its replies are fixed, and show nothing about any real model.\nThe daemon, PostgreSQL, Temporal, the commands and the files are real."
-	if live {
+	label := "The model is SCRIPTED: its replies are fixed and its prices made up, and they show nothing about any real model.\nThe daemon, PostgreSQL, Temporal, the commands and the files are real."
+	acts := []act{demo.setPrices, demo.repair, demo.learn, demo.reuse, demo.fill}
+	if o.live {
 		if label, err = liveLabel(d.Home); err != nil {
 			return err
 		}
-		d.Env = os.Environ()
+		d.Env, acts = os.Environ(), []act{demo.repair, demo.learn, demo.reuse}
 	} else {
-		server := scripted.Start(story.Script)
+		server := scripted.Start(script)
 		defer server.Close()
 		d.Herma = d.Using(server)
 	}
@@ -67,20 +83,23 @@ func run(ctx context.Context, binary string, live bool) error {
 	if err := story.MakeRepository(ctx, d.repository); err != nil {
 		return err
 	}
-	for _, act := range []func(context.Context) error{d.repair, d.learn, d.reuse} {
-		if err = act(ctx); err != nil {
+	for _, play := range acts {
+		if err = play(d, ctx); err != nil {
 			break
 		}
 	}
 	// The proofs stand on their own, however the story went.
-	if live && ctx.Err() == nil {
+	if o.live && ctx.Err() == nil {
 		err = errors.Join(err, d.prove(ctx))
 	}
 	if err != nil {
 		return err
 	}
 	fmt.Printf("\nThe story is complete. %s\n", label)
-	return nil
+	if o.picture != "" {
+		return d.photograph(ctx, o.picture)
+	}
+	return d.linger(ctx)
 }
 
 func liveLabel(dir string) (string, error) {
