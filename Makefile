@@ -10,7 +10,7 @@ NODE_MODULES := $(addsuffix /node_modules/.package-lock.json,examples/typescript
 
 .DEFAULT_GOAL := build
 .NOTPARALLEL:
-.PHONY: build deps run test chaos soak bench bench-recall bench-search demo live picture lint generate help go postgres meilisearch test-binary test-tools lint-tools
+.PHONY: build deps run test chaos soak bench bench-recall bench-search bench-dashboard demo live picture lint generate help go postgres meilisearch test-binary test-tools lint-tools
 
 build: go ## Build bin/herma
 	go build -o bin/herma ./cmd/herma
@@ -44,14 +44,18 @@ bench-recall: go postgres meilisearch ## Measure how often search finds the righ
 bench-search: go postgres meilisearch ## Measure the speed and size of search (MESSAGES=200000)
 	go run ./e2e/benchrecall $(if $(MESSAGES),-messages $(MESSAGES))
 
+bench-dashboard: go postgres ## Measure each page of the dashboard, with 10,000 conversations and 2,000 skills
+	go test ./internal/dashboard -vet=off -run none -bench Pages -benchtime 20x
+
 demo: postgres build ## Watch Herma work, crash and learn, with a scripted model
 	go run ./e2e/demo -herma bin/herma
 
 live: postgres build ## The same with the model that your environment names, and then two proofs
 	go run ./e2e/demo -herma bin/herma -live
 
-picture: postgres build ## Capture docs/chat.svg from the real chat, with a scripted model
+picture: postgres build ## Capture the chat and the dashboard for the README, with a scripted model
 	go run ./e2e/picture -herma bin/herma -o docs/chat.svg
+	go run ./e2e/demo -herma bin/herma -picture docs/dashboard.png
 
 lint: lint-tools ## Run the static checks
 	shellcheck -x scripts/*.sh .ci/run internal/shell/keeper.sh internal/shell/family.sh internal/tool/script/*.sh internal/shell/remote/sh/*.sh internal/shell/remote/testdata/bin/*

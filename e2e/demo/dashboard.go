@@ -48,7 +48,9 @@ func (d demo) quietly(ctx context.Context, commands ...[]string) error {
 
 // setPrices makes up some for the scripted model, so that there are costs to show.
 func (d demo) setPrices(ctx context.Context) error {
-	price := func(of, usd string) []string { return []string{"config", "set", "prices." + scripted.Model + "." + of, usd} }
+	price := func(of, usd string) []string {
+		return []string{"config", "set", "prices." + scripted.Model + "." + of, usd}
+	}
 	return d.quietly(ctx, price("input", "3"), price("cached_input", "0.3"), price("output", "15"))
 }
 

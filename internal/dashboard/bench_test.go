@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/herma-agent/herma/internal/recall"
+	"github.com/herma-agent/herma/internal/routine"
 )
 
 const (
@@ -53,6 +54,9 @@ func (s *site) fill() {
 	for i := range 20 {
 		s.write("memories/MEMORY.md", strings.Repeat("A fact.\n§\n", i)+fmt.Sprint("Fact ", i), "the user said so")
 	}
+	for i := range 50 {
+		s.job(fmt.Sprint("job-", i), "Sum up the builds.", 200)
+	}
 	require.NoError(s.t, recall.Index{DB: s.DB}.Rebuild(s.t.Context()))
 	s.exec(`VACUUM ANALYZE`)
 }
@@ -66,7 +70,8 @@ func BenchmarkPages(b *testing.B) {
 		{"conversations", "/conversations"}, {"oldest conversations", "/conversations?page=333"}, {"long conversation", "/conversations/s1"},
 		{"search", "/conversations?q=build+of+service+4711"}, {"learned", "/learned"},
 		{"skills", "/skills"}, {"last skills", "/skills?page=66"}, {"skill search", "/skills?q=repair+build"}, {"skill", "/skills/skill-20"},
-		{"memory", "/memory"}, {"usage", "/usage"}, {"90 days of usage", "/usage?days=90"},
+		{"memory", "/memory"}, {"routines", "/routines"}, {"routine", "/routines/" + routine.IDFrom("job-0")},
+		{"usage", "/usage"}, {"90 days of usage", "/usage?days=90"},
 	} {
 		b.Run(page[0], func(b *testing.B) {
 			var took []float64

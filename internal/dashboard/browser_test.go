@@ -80,7 +80,7 @@ func TestAHostileTranscriptRunsAndLoadsNothing(t *testing.T) {
 	}
 	for _, page := range []string{
 		"/", "/conversations", "/conversations?q=" + url.QueryEscape(`"><script>ran=1</script>`), "/conversations/t_1", "/learned",
-		"/skills", "/skills/bad", "/memory", "/usage", "/skills/" + url.PathEscape("<script>ran=1</script>"), "/tasks/t_1",
+		"/skills", "/skills/bad", "/memory", "/routines/" + s.job("job", attack, 1), "/usage", "/skills/" + url.PathEscape("<script>ran=1</script>"), "/tasks/t_1",
 	} {
 		require.NoError(t, tab.Go(s.URL+page))
 		isInert(page)

@@ -73,6 +73,8 @@ func (d *dashboard) routes() map[string]http.Handler {
 		"GET /skills":              d.page(d.skills),
 		"GET /skills/{name}":       d.page(d.skill),
 		"GET /memory":              d.page(d.memory),
+		"GET /routines":            d.page(d.routines),
+		"GET /routines/{id}":       d.page(d.routine),
 		"GET /usage":               d.page(d.usage),
 		"GET /live":                d.plain(d.live),
 		"GET /static/{file}":       d.plain(serveStatic),

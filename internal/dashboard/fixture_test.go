@@ -24,6 +24,7 @@ import (
 	"github.com/herma-agent/herma/internal/model"
 	"github.com/herma-agent/herma/internal/proof"
 	"github.com/herma-agent/herma/internal/recall"
+	"github.com/herma-agent/herma/internal/routine"
 	"github.com/herma-agent/herma/internal/skill"
 	"github.com/herma-agent/herma/internal/store"
 	"github.com/herma-agent/herma/internal/store/storetest"
@@ -138,6 +139,21 @@ func (s *site) ask(id, taskID, command string) {
 	require.NoError(s.t, s.DB.AddApproval(s.t.Context(), store.AddApprovalParams{
 		ID: id, TaskID: taskID, SessionID: taskID, Command: command, Reason: command, Dir: command, Status: api.Pending, WaitSeconds: 3600,
 	}))
+}
+
+// job stores a cron job with so many runs that have ended, of which the latest failed.
+func (s *site) job(name, prompt string, runs int) (id string) {
+	s.t.Helper()
+	s.Edit("config.yaml", "model: {default: a-model, base_url: 'http://127.0.0.1:1/v1'}")
+	cfg, err := config.Load(s.Options.Home)
+	require.NoError(s.t, err)
+	book := routine.Book{Home: s.Options.Home, DB: s.DB.Queries, Config: cfg, Maker: routine.MakerHere(cfg)}
+	added, err := book.Add(s.t.Context(), routine.IDFrom(name), api.RoutineSpec{Name: name, Prompt: prompt, Schedule: "every 2h"})
+	require.NoError(s.t, err)
+	s.exec(`INSERT INTO routine_runs (id, routine_id, trigger, due_at, late, skipped, delivery_id, event, payload, status, workflow_id, notes, output, finished_at)
+		SELECT $1 || n, $1, 'schedule', now(), false, 0, '', '', '', CASE n WHEN $2 THEN 'failed' ELSE 'ok' END, '', '{}', $3 || n, now()
+		FROM generate_series(1, $2::integer) n`, added.ID, runs, prompt)
+	return added.ID
 }
 
 // write changes a file as a review would.

@@ -61,7 +61,7 @@ type section struct {
 func navigation(waiting store.WaitingCountsRow) []section {
 	return []section{
 		{"Tasks", "/", waiting.Asks}, {"Conversations", "/conversations", 0}, {"Learned", "/learned", waiting.Proposals},
-		{"Skills", "/skills", 0}, {"Memory", "/memory", 0}, {"Usage", "/usage", 0},
+		{"Skills", "/skills", 0}, {"Memory", "/memory", 0}, {"Routines", "/routines", 0}, {"Usage", "/usage", 0},
 	}
 }
 

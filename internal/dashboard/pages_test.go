@@ -45,7 +45,7 @@ func TestAnEmptyHomeSaysWhatToDo(t *testing.T) {
 	for path, want := range map[string]string{
 		"/": "herma run", "/?show=open": "Nothing is running", "/conversations": "No conversations yet", "/conversations?q=x": "Nothing matches",
 		"/learned": "herma run --learn", "/skills": "No skills yet", "/skills?show=archived": "The archive is empty",
-		"/memory": "herma memory add --target user", "/usage": "No model calls",
+		"/memory": "herma memory add --target user", "/routines": "herma cron add", "/usage": "No model calls",
 	} {
 		assert.Contains(t, s.get(path), want, path)
 	}
@@ -57,7 +57,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		"/?before=x": 400, "/?show=all": 400, "/skills?page=0": 400, "/conversations?page=99999999999": 400, "/usage?days=1": 400,
 		"/conversations?q=" + strings.Repeat("a", maxSearchBytes+1): 400, "/memory?of=nobody": 400, "/messages/x": 400,
 		"/tasks/none": 404, "/tasks/%00%ff": 404, "/tasks/none/temporal": 404, "/conversations/none": 404, "/skills/..%2Fstate": 404,
-		"/messages/1": 404, "/static/..%2Ftemplates%2Ftask.html": 404, "/nowhere": 404,
+		"/routines/none": 404, "/messages/1": 404, "/static/..%2Ftemplates%2Ftask.html": 404, "/nowhere": 404,
 		"/conversations?q=%00%ff(": 200, "/skills?page=9&q=%ff": 200, "/?done=anything": 200,
 	} {
 		assert.Equal(t, want, s.try(path).status, path)
@@ -88,11 +88,13 @@ func TestLongListsArePagedWithNothingLostOrRepeated(t *testing.T) {
 		s.say(name, 1, store.Prompt, "walrus "+name)
 		s.finish(name, api.Completed)
 		s.write("skills/"+name+"/SKILL.md", skillText(name, "About a walrus."), "cause "+name)
+		s.job(name, "Look.", 0)
 		names = append(names, name)
 	}
 	const rowTitle = `class="row-link"[^>]*>([^<]+)<`
 	for path, pattern := range map[string]string{
-		"/": rowTitle, "/conversations": rowTitle, "/conversations?q=walrus": rowTitle, "/skills": rowTitle, "/skills?q=walrus": rowTitle, "/learned": `>cause ([^<]+)<`,
+		"/": rowTitle, "/conversations": rowTitle, "/conversations?q=walrus": rowTitle, "/skills": rowTitle, "/skills?q=walrus": rowTitle,
+		"/routines": rowTitle, "/learned": `>cause ([^<]+)<`,
 	} {
 		pages, _ := s.walk(path, "next", pattern)
 		assert.Greater(t, len(pages), 1, path)
@@ -200,6 +202,19 @@ func TestEvidenceIsShownForTheRevisionThatWasTested(t *testing.T) {
 	s.Edit("skills/deploy/SKILL.md", skillText("deploy", "Push harder."))
 	assert.Empty(t, find(bars, s.get("/skills")))
 	assert.Contains(t, s.get("/skills/deploy"), "It has changed since it was tested")
+}
+
+func TestARoutineShowsItsNextRunAndItsLast(t *testing.T) {
+	s := newSite(t)
+	id := s.job("digest", "Digest ", pageSize+1)
+	list := s.get("/routines")
+	assert.Regexp(t, `(?s)Last run.*state failed.*Next run`, list)
+	next, err := time.Parse(time.RFC3339, find(`datetime="([^"]+)"`, list)[1])
+	require.NoError(t, err)
+	assert.WithinRange(t, next, time.Now(), time.Now().Add(2*time.Hour+time.Minute))
+	pages, _ := s.walk("/routines/"+id, "next", `>Digest (\d+)<`)
+	require.Len(t, pages, 2)
+	assert.Equal(t, [2]string{"31", "1"}, [2]string{pages[0][0], pages[1][0]})
 }
 
 func TestUsageKeepsKnownCostsAndSaysWhatIsMissing(t *testing.T) {

@@ -1,8 +1,10 @@
 -- name: Pulse :one
--- A fingerprint that changes whenever a page of tasks or of changes would. It reads only indexes and open tasks.
+-- A fingerprint that changes whenever a live page would. It reads no table that grows with the past.
 SELECT md5(concat_ws('/',
     (SELECT max(arrival) FROM tasks), (SELECT max(id) FROM messages), (SELECT max(id) FROM inbox), (SELECT max(id) FROM changes),
     (SELECT string_agg(id::text, ',' ORDER BY id) FROM proposals),
+    (SELECT string_agg(concat_ws(',', id, paused, next_run_at), ';' ORDER BY id) FROM routines),
+    (SELECT string_agg(id || status, ',' ORDER BY id) FROM routine_runs WHERE finished_at IS NULL),
     (SELECT string_agg(concat_ws(',', t.id, t.status, t.waiting, t.steps, cardinality(t.notices),
         (SELECT count(*) FROM messages m WHERE m.task_id = t.id AND m.step >= t.steps AND m.pending),
         (SELECT string_agg(a.id, ',' ORDER BY a.id) FROM approvals a WHERE a.task_id = t.id AND a.status = 'pending'),
@@ -82,3 +84,6 @@ SELECT path FROM revisions WHERE id = $1;
 -- name: TestedRevisions :many
 -- What these skills have been tested as, and with which models, the latest first.
 SELECT skill, revision, model FROM signs WHERE skill = ANY (@skills::text[]) GROUP BY skill, revision, model ORDER BY max(id) DESC;
+
+-- name: RoutineRunPage :many
+SELECT id FROM routine_runs WHERE routine_id = @routine_id ORDER BY created_at DESC OFFSET @skip LIMIT @at_most;
