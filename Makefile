@@ -23,6 +23,7 @@ run: deps build ## Build Herma and open a chat
 
 # Vetting is left to lint, where it is done in full.
 test: test-tools test-binary ## Run every test and a short fault campaign
+	examples/typescript/node_modules/.bin/tsc -p internal/dashboard/jsconfig.json
 	E2E_BINARY="$(TOOLS)/herma" go test -count=1 -p 2 -parallel 4 -vet=off -timeout 30m ./...
 	go run ./e2e/chaos -herma "$(TOOLS)/herma" -kills 15
 

@@ -70,8 +70,7 @@ func (d demo) fill(ctx context.Context) error {
 	if err := d.quietly(ctx,
 		[]string{"memory", "add", "--target", "user", "Prefers short answers, with the command that shows the result."},
 		[]string{"cron", "add", "6:30am weekdays", story.SecondPrompt, "--name", "morning-tests", "--workdir", d.repository},
-		[]string{"cron", "run", "morning-tests"},
-		[]string{"tasks", "wait", "--all"},
+		[]string{"cron", "run", "--wait", "morning-tests"},
 		[]string{"run", "--detach", "--wait-approval", "24h", "-C", d.repository, tidyPrompt},
 	); err != nil {
 		return err
