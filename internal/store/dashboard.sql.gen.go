@@ -111,6 +111,8 @@ const pulse = `-- name: Pulse :one
 SELECT md5(concat_ws('/',
     (SELECT max(arrival) FROM tasks), (SELECT max(id) FROM messages), (SELECT max(id) FROM inbox), (SELECT max(id) FROM changes),
     (SELECT string_agg(id::text, ',' ORDER BY id) FROM proposals),
+    (SELECT string_agg(concat_ws(',', id, paused, next_run_at), ';' ORDER BY id) FROM routines),
+    (SELECT string_agg(id || status, ',' ORDER BY id) FROM routine_runs WHERE finished_at IS NULL),
     (SELECT string_agg(concat_ws(',', t.id, t.status, t.waiting, t.steps, cardinality(t.notices),
         (SELECT count(*) FROM messages m WHERE m.task_id = t.id AND m.step >= t.steps AND m.pending),
         (SELECT string_agg(a.id, ',' ORDER BY a.id) FROM approvals a WHERE a.task_id = t.id AND a.status = 'pending'),
@@ -119,7 +121,7 @@ SELECT md5(concat_ws('/',
 ))::text
 `
 
-// A fingerprint that changes whenever a page of tasks or of changes would. It reads only indexes and open tasks.
+// A fingerprint that changes whenever a live page would. It reads no table that grows with the past.
 func (q *Queries) Pulse(ctx context.Context) (string, error) {
 	row := q.db.QueryRow(ctx, pulse)
 	var column_1 string
@@ -136,6 +138,36 @@ func (q *Queries) RevisionPath(ctx context.Context, id int64) (string, error) {
 	var path string
 	err := row.Scan(&path)
 	return path, err
+}
+
+const routineRunPage = `-- name: RoutineRunPage :many
+SELECT id FROM routine_runs WHERE routine_id = $1 ORDER BY created_at DESC OFFSET $2 LIMIT $3
+`
+
+type RoutineRunPageParams struct {
+	RoutineID string
+	Skip      int
+	AtMost    int
+}
+
+func (q *Queries) RoutineRunPage(ctx context.Context, arg RoutineRunPageParams) ([]string, error) {
+	rows, err := q.db.Query(ctx, routineRunPage, arg.RoutineID, arg.Skip, arg.AtMost)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const sessionPage = `-- name: SessionPage :many
