@@ -22,7 +22,7 @@ import (
 
 const (
 	tidyPrompt = "Throw away the files in the slug repository that git does not track."
-	drillSkill = "stamping-reports"
+	drillSkill = "stamping"
 )
 
 // script adds to the story's what fills the rest of the dashboard.
@@ -69,7 +69,7 @@ func (d demo) fill(ctx context.Context) error {
 	}
 	if err := d.quietly(ctx,
 		[]string{"memory", "add", "--target", "user", "Prefers short answers, with the command that shows the result."},
-		[]string{"cron", "add", "6:30am weekdays", story.SecondPrompt, "--name", "morning-tests", "--workdir", d.repository},
+		[]string{"cron", "add", "6:30am weekdays", "Run the tests of the slug repository, and say whether they pass.", "--name", "morning-tests", "--workdir", d.repository},
 		[]string{"cron", "run", "--wait", "morning-tests"},
 		[]string{"run", "--detach", "--wait-approval", "24h", "-C", d.repository, tidyPrompt},
 	); err != nil {
@@ -114,7 +114,7 @@ func (d demo) photograph(ctx context.Context, file string) error {
 	}
 	defer tab.Close()
 	link := d.Run(ctx, "dashboard", "--print")
-	if err := errors.Join(link.Err(), tab.Screen(1180, 640, "light"), tab.Go(strings.TrimSpace(link.Stdout))); err != nil {
+	if err := errors.Join(link.Err(), tab.Screen(1180, 620, "light"), tab.Go(strings.TrimSpace(link.Stdout))); err != nil {
 		return err
 	}
 	picture, err := tab.Picture()

@@ -21,7 +21,7 @@ type diffView struct {
 	Added, Removed, LeftOut int
 }
 
-// diffLine has the Kind "file", "gap", "added", "removed" or "kept".
+// diffLine has the Kind "file", "gap", "added", "removed" or "kept", which stands for its sign.
 type diffLine struct{ Kind, Text string }
 
 // Short reports whether it can be read at a glance.
@@ -40,11 +40,13 @@ func parseDiff(diff string) (view diffView) {
 		case strings.HasPrefix(line.Text, "@@"):
 			line = diffLine{"gap", "⋯"}
 		case strings.HasPrefix(line.Text, "+"):
-			line.Kind = "added"
+			line = diffLine{"added", line.Text[1:]}
 			view.Added++
 		case strings.HasPrefix(line.Text, "-"):
-			line.Kind = "removed"
+			line = diffLine{"removed", line.Text[1:]}
 			view.Removed++
+		default:
+			line.Text = strings.TrimPrefix(line.Text, " ")
 		}
 		if len(view.Lines) == maxDiffLines {
 			view.LeftOut++

@@ -5,7 +5,6 @@ import (
 	"html/template"
 	"net/url"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/herma-agent/herma/internal/approval"
@@ -51,7 +50,7 @@ func when(t, now time.Time) string {
 	if t.Year() == now.Year() {
 		return t.Format("2 Jan 15:04")
 	}
-	return t.Format("2 Jan 2006")
+	return t.Format("2 Jan 2006 15:04")
 }
 
 // grouped writes a count with commas.
@@ -77,10 +76,11 @@ func abridged[N int64 | float64](n N) string {
 
 // dollars gives small sums more places, so that they don't read as nothing.
 func dollars(usd float64) string {
-	if usd > 0 && usd < 0.1 {
-		return "$" + strings.TrimSuffix(strings.TrimSuffix(fmt.Sprintf("%.4f", usd), "0"), "0")
+	places := 2
+	for least := 0.1; usd > 0 && usd < least && places < 4; least /= 10 {
+		places++
 	}
-	return fmt.Sprintf("$%.2f", usd)
+	return fmt.Sprintf("$%.*f", places, usd)
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }

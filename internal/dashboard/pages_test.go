@@ -180,7 +180,7 @@ func TestAPendingChangeIsMadeOrDropped(t *testing.T) {
 			skill.Files{skill.MainFile: []byte(before)}, skill.Files{skill.MainFile: []byte(after)}, "")
 		require.NoError(t, err)
 		page := s.get("/learned")
-		assert.Contains(t, find(`class="added">([^<]+)`, page), "+Test, then push.")
+		assert.Contains(t, find(`class="added">([^<]+)`, page), "Test, then push.")
 		require.Equal(t, 303, s.post(find(`action="(/proposals/\d+)"`, page)[0], url.Values{"answer": {c.answer}}).status)
 		assert.Equal(t, c.want, s.Content(file))
 		assert.NotContains(t, s.get("/learned"), "Waits for you")
@@ -237,5 +237,5 @@ func TestUsageKeepsKnownCostsAndSaysWhatIsMissing(t *testing.T) {
 
 func TestARemovedLineIsNeverTakenForAHeader(t *testing.T) {
 	view := parseDiff(ledger.Diff("q.sql", []byte("-- a/old\n"), []byte("++ b/new\n")))
-	assert.Equal(t, []diffLine{{"file", "q.sql"}, {"removed", "--- a/old"}, {"added", "+++ b/new"}}, view.Lines)
+	assert.Equal(t, []diffLine{{"file", "q.sql"}, {"removed", "-- a/old"}, {"added", "++ b/new"}}, view.Lines)
 }

@@ -117,6 +117,9 @@ func (d *dashboard) describeMessage(row store.TranscriptPageRow) entry {
 	var argumentsCut, resultCut bool
 	e.Call.Arguments, argumentsCut = d.fields(request.Arguments)
 	e.Call.Result, resultCut = d.fields(row.Content)
+	if row.Diff != "" {
+		e.Call.Result = slices.DeleteFunc(e.Call.Result, func(f field) bool { return f.Name == "diff" })
+	}
 	e.Cut = argumentsCut || resultCut
 	return e
 }
