@@ -51,7 +51,9 @@ func (p *phone) answer(request scripted.Request) scripted.Response {
 
 func (p *phone) await(chat platform.Chat, phrase string) standin.Message {
 	p.t.Helper()
-	found, err := p.app.Await(p.ctx, chat, phrase)
+	ctx, cancel := context.WithTimeout(p.ctx, testTimeout/3)
+	defer cancel()
+	found, err := p.app.Await(ctx, chat, phrase)
 	require.NoError(p.t, err, "waiting for %q among %q", phrase, p.app.Texts(chat))
 	return found
 }
@@ -105,6 +107,7 @@ func TestChatApps(t *testing.T) {
 	p.takesAndSendsFiles()
 	p.showsDeliveriesToReplies()
 	p.asksAndSurvivesAKill()
+	p.bindsButtonsToTheirApproval()
 	p.servesSlackAndDiscord()
 	p.reportsFaults()
 	assert.Zero(t, p.app.Hasty(), "requests that broke a rate limit")
@@ -177,8 +180,23 @@ func (p *phone) keepsGuestsApart() {
 	} {
 		request := p.exchange(post, word, prying...)
 		assert.NotContains(p.t, string(request.Body), "4711", word)
+		for _, refusal := range []string{"is private to Herma", "outside the folders that you may read", "terminal is not allowed", "may send only to"} {
+			assert.Contains(p.t, string(request.Body), refusal, word)
+		}
 		assert.NotContains(p.t, string(request.Body), "let me in", "what a stranger says reaches no model")
 	}
+	received := regexp.MustCompile(`\[File: (.*)\]`)
+	p.play(func(request scripted.Request) scripted.Response {
+		if rig.Replies(request) > 0 {
+			return scripted.Say("I have read it.")
+		}
+		return scripted.Use(use("read_file", "path", received.FindStringSubmatch(rig.Prompt(request))[1]), use("write_file", "path", "own.txt", "content", "x"))
+	})
+	p.app.Post(standin.Post{From: guest, File: &platform.File{Name: "hives.txt", Content: []byte("seven hives")}})
+	p.await(guest.Chat, "I have read it.")
+	assert.Contains(p.t, string(p.lastRequest().Body), "seven hives")
+	assert.FileExists(p.t, p.Path("guests", "telegram-"+guest.ID, "own.txt"))
+
 	for command, reply := range map[string]string{"/memory": "keeps bees", "/resume safe": "/resume works only", "/skills": "/skills works only"} {
 		p.app.Say(guest, command)
 		p.await(guest.Chat, reply)
@@ -300,6 +318,27 @@ func (p *phone) asksAndSurvivesAKill() {
 	p.must("up")
 	p.await(owner.Chat, "Echo three.")
 	assert.Equal(p.t, []string{"Echo zero", "Echo one", "Echo two", "Echo three"}, regexp.MustCompile(`Echo \w+`).FindAllString(text.JSON(p.app.Texts(owner.Chat)), -1))
+}
+
+func (p *phone) bindsButtonsToTheirApproval() {
+	owner := p.app.Owner
+	p.play(rig.WithoutNotes(func(request scripted.Request) scripted.Response {
+		word := strings.Fields(rig.Prompt(request))[0]
+		return rig.Sequence(rig.Shell(dangerous(word)), scripted.Say("Did "+word+"."))(request)
+	}))
+	p.app.Say(owner, "first")
+	first := p.await(owner.Chat, dangerous("first"))
+	p.app.Say(owner, "/background second")
+	p.app.Press(owner, owner.Chat, p.await(owner.Chat, dangerous("second")).ID, "Once")
+	assert.Contains(p.t, p.await(owner.Chat, "A background task is done").Text, "Did second.")
+
+	stopped := p.count(owner.Chat, "Stopped.")
+	p.app.Say(owner, "/stop")
+	p.until("the turn has stopped", func() bool { return p.count(owner.Chat, "Stopped.") > stopped })
+	p.app.Press(owner, owner.Chat, first.ID, "Always")
+	assert.Equal(p.t, first.ID, p.await(owner.Chat, "Expired, and not run").ID)
+	effects, _ := os.ReadFile(p.Path("workspace", "effects"))
+	assert.Equal(p.t, []string{"cleared", "second"}, strings.Fields(string(effects)))
 }
 
 // servesSlackAndDiscord has a guest, whom a policy gives a terminal, ask in a group for what only the owner can approve.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/herma-agent/herma/api"
 	"github.com/herma-agent/herma/internal/config"
+	"github.com/herma-agent/herma/internal/policy"
 )
 
 // configuration merges .env and config.yaml.
@@ -33,6 +34,12 @@ func (m *mover) configuration(context.Context) error {
 		return err
 	}
 	m.remarkOnModel()
+	for _, bot := range m.config.Bots() {
+		if len(policy.Owners(m.config, bot.App)) == 0 {
+			m.note(api.ImportSetting, "platforms."+bot.App, api.ImportRemark,
+				"Herma's daemon connects this bot, so stop Hermes's gateway. Everyone there is a guest until `herma gateway setup %s --owner ID` names you", bot.App)
+		}
+	}
 	if backend := m.config.Getenv("TERMINAL_ENV"); backend != "" && !strings.EqualFold(backend, m.config.Terminal.Backend) {
 		m.note(api.ImportVariable, "TERMINAL_ENV", api.ImportRemark, "Herma does not read it, and terminal.backend is %s", m.config.Terminal.Backend)
 	}
