@@ -332,6 +332,9 @@ func (p *phone) bindsButtonsToTheirApproval() {
 	p.app.Press(owner, owner.Chat, p.await(owner.Chat, dangerous("second")).ID, "Once")
 	assert.Contains(p.t, p.await(owner.Chat, "A background task is done").Text, "Did second.")
 
+	p.must("config", "set", "gateway.busy_input", "steer")
+	p.app.Say(owner, "yes")
+	p.await(owner.Chat, "still waits for approval")
 	stopped := p.count(owner.Chat, "Stopped.")
 	p.app.Say(owner, "/stop")
 	p.until("the turn has stopped", func() bool { return p.count(owner.Chat, "Stopped.") > stopped })
@@ -339,6 +342,7 @@ func (p *phone) bindsButtonsToTheirApproval() {
 	assert.Equal(p.t, first.ID, p.await(owner.Chat, "Expired, and not run").ID)
 	effects, _ := os.ReadFile(p.Path("workspace", "effects"))
 	assert.Equal(p.t, []string{"cleared", "second"}, strings.Fields(string(effects)))
+	p.must("config", "set", "gateway.streaming", "true")
 }
 
 // servesSlackAndDiscord has a guest, whom a policy gives a terminal, ask in a group for what only the owner can approve.

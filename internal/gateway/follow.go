@@ -84,7 +84,10 @@ func (f *follower) show(ctx context.Context, event api.Event) {
 	case api.EventRestart:
 		f.said = ""
 	case api.EventToolCall:
-		f.usedTools = true
+		// An app that cannot show typing would show nothing at all during long work.
+		if f.usedTools = true; f.adapter.Traits().TypingLasts == 0 {
+			aside = "\n\n(" + event.Text + ")"
+		}
 	case api.EventSteer:
 		if !f.usedTools && f.said != "" {
 			f.kept, f.said = f.kept+f.said+"\n\n", ""

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/herma-agent/herma/api"
+	"github.com/herma-agent/herma/internal/approval"
 	"github.com/herma-agent/herma/internal/prompt"
 	"github.com/herma-agent/herma/internal/question"
 	"github.com/herma-agent/herma/internal/store"
@@ -136,7 +137,11 @@ func (in *incoming) steer(ctx context.Context, content string, told store.NoteNe
 		if err := q.NoteNewsTold(ctx, told); err != nil {
 			return err
 		}
-		return in.settle(ctx, q, outcome{})
+		var result outcome
+		if approval.IsWait(last.Waiting) {
+			result.reply = "Noted. A command still waits for approval, which a message does not give."
+		}
+		return in.settle(ctx, q, result)
 	})
 	// The turn has just ended, or takes no steering, so the message gets one of its own.
 	if starter.IsInvalid(err) {

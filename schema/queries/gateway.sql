@@ -30,7 +30,7 @@ SELECT EXISTS (SELECT FROM chat_events WHERE app = $1 AND chat_id = $2 AND direc
 
 -- name: LastTurnInLine :one
 -- The newest task that is open in a conversation, who started it in this chat, if anyone did, and whether it has been told to stop.
-SELECT t.id, coalesce(e.user_id, '')::text AS user_id, EXISTS (
+SELECT t.id, t.waiting, coalesce(e.user_id, '')::text AS user_id, EXISTS (
     SELECT FROM chat_events later WHERE later.id > e.id AND later.intent = '/stop' AND (later.app, later.chat_id, later.thread_id) = (e.app, e.chat_id, e.thread_id)
 ) AS stopping FROM tasks t
 LEFT JOIN chat_events e ON e.task_id = t.id AND e.task_id <> '' AND e.app = @app AND e.chat_id = @chat_id AND e.thread_id = @thread_id
