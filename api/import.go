@@ -42,6 +42,7 @@ const (
 	ImportTap           ImportKind = "tap"
 	ImportConversation  ImportKind = "conversation"
 	ImportJob           ImportKind = "job"
+	ImportWebhook       ImportKind = "webhook"
 	ImportScript        ImportKind = "script"
 	ImportProfile       ImportKind = "profile"
 	// ImportFile is anything else in the source. It is only in notes.

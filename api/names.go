@@ -24,7 +24,7 @@ const (
 
 // Workflows lists the workflow types.
 func Workflows() []string {
-	return []string{SessionWorkflow, TurnWorkflow, ReviewWorkflow, SubagentWorkflow, CuratorWorkflow, TrialWorkflow, ProveWorkflow, CasesWorkflow, BatchWorkflow, EvolveWorkflow}
+	return []string{SessionWorkflow, TurnWorkflow, ReviewWorkflow, SubagentWorkflow, CuratorWorkflow, TrialWorkflow, ProveWorkflow, CasesWorkflow, BatchWorkflow, EvolveWorkflow, RoutineWorkflow}
 }
 
 const (

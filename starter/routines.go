@@ -105,12 +105,16 @@ func (r Routines) Add(ctx context.Context, spec api.RoutineSpec) (api.Routine, e
 	if r.webhooks {
 		spec.Kind = api.Webhook
 	}
-	absolute(&spec)
+	r.settle(&spec)
 	id := routine.IDFrom(r.client.TaskID(cmp.Or(r.key, rand.Text())))
 	return r.change(ctx, spec.Model, func(book routine.Book) (routine.Routine, error) { return book.Add(ctx, id, spec) })
 }
 
-func absolute(spec *api.RoutineSpec) {
+// settle makes the folder absolute, and gives a new secret a variable of the webhook's own.
+func (r Routines) settle(spec *api.RoutineSpec) {
+	if r.secret != "" {
+		spec.SecretEnv = ""
+	}
 	if dir, err := filepath.Abs(spec.Workdir); err == nil && spec.Workdir != "" {
 		spec.Workdir = dir
 	}
@@ -123,7 +127,7 @@ func (r Routines) Edit(ctx context.Context, name string, change func(*api.Routin
 	return r.change(ctx, probe.Model, func(book routine.Book) (routine.Routine, error) {
 		return book.Edit(ctx, r.ref(name), func(spec *api.RoutineSpec) {
 			change(spec)
-			absolute(spec)
+			r.settle(spec)
 		})
 	})
 }

@@ -2,15 +2,17 @@ package starter
 
 import (
 	"context"
-	"encoding/json"
+	"io"
 	"log/slog"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/herma-agent/herma/api"
 	"github.com/herma-agent/herma/internal/config"
 	"github.com/herma-agent/herma/internal/daemon"
 	"github.com/herma-agent/herma/internal/routine"
+	"github.com/herma-agent/herma/internal/text"
 )
 
 // WithSecret has a webhook that is added or edited check this secret. It is kept in .env, and not in the database.
@@ -56,13 +58,17 @@ func (c *Client) ServeWebhook(w http.ResponseWriter, request *http.Request) {
 		slog.Warn("webhook not accepted", "error", err)
 		receipt = routine.Receipt{Code: http.StatusServiceUnavailable, Status: "refused", Reason: "the delivery could not be stored: send it again"}
 	}
-	if receipt.RoutineID != "" {
-		l.startRuns(ctx, receipt.RoutineID)
-	}
 	if receipt.Code == http.StatusTooManyRequests || receipt.Code == http.StatusServiceUnavailable {
 		w.Header().Set("Retry-After", "60")
 	}
 	w.Header().Set("Content-Type", "application/json")
+	answer := text.JSON(receipt) + "\n"
+	w.Header().Set("Content-Length", strconv.Itoa(len(answer)))
 	w.WriteHeader(receipt.Code)
-	_ = json.NewEncoder(w).Encode(receipt) // The sender has gone.
+	_, _ = io.WriteString(w, answer) // The sender has gone.
+	if receipt.RoutineID != "" {
+		// A sender gives up within seconds, so it is not kept waiting for Temporal.
+		_ = control.Flush()
+		l.startRuns(ctx, receipt.RoutineID)
+	}
 }

@@ -10,8 +10,10 @@ import (
 	"go.temporal.io/api/serviceerror"
 
 	"github.com/herma-agent/herma/api"
+	"github.com/herma-agent/herma/internal/config"
 	"github.com/herma-agent/herma/internal/dispatch"
 	"github.com/herma-agent/herma/internal/routine"
+	"github.com/herma-agent/herma/internal/routine/jobsfile"
 	"github.com/herma-agent/herma/internal/store"
 )
 
@@ -30,7 +32,20 @@ type timekeeper struct {
 func (w *Worker) keepRoutines(ctx context.Context) {
 	keeper := &timekeeper{Dispatcher: w.dispatcher, runner: routine.Runner{DB: w.agent.DB, Ledger: w.agent.Ledger, Keys: w.agent.Keys}}
 	w.every(ctx, reconcileInterval, "reconcile routines", keeper.reconcile)
+	w.every(ctx, reconcileInterval, "adopt imported jobs", untilDone(w.adoptJobs))
 	w.every(ctx, time.Hour, "drop old runs of routines", func(ctx context.Context) error { return routine.Prune(ctx, w.agent.DB.Queries) })
+}
+
+// adoptJobs makes routines of the jobs that an import has left in the home's files.
+func (w *Worker) adoptJobs(ctx context.Context) error {
+	if jobs, err := jobsfile.Read(w.agent.Home); err != nil || len(jobs) == 0 {
+		return err
+	}
+	cfg, err := config.Load(w.agent.Home)
+	if err != nil {
+		return err
+	}
+	return routine.Book{DB: w.agent.DB.Queries, Home: w.agent.Home, Config: cfg, Host: w.agent.Host}.Adopt(ctx)
 }
 
 func (k *timekeeper) reconcile(ctx context.Context) error {

@@ -74,6 +74,9 @@ func (l *lane) lineUp(ctx context.Context, m moment) error {
 	if m.kind == checkedTurn {
 		return l.lineUpGoal(ctx, m.point)
 	}
+	if m.kind == routineRun {
+		return l.lineUpRoutine(ctx, m.point)
+	}
 	if m.kind == api.KindCurator {
 		return l.lineUpCurator(ctx, m.point)
 	}

@@ -59,6 +59,7 @@ type checker struct {
 func check(e evidence) findings {
 	c := checker{evidence: e, unknown: map[commandKey]bool{}}
 	c.checkGoals()
+	c.checkRoutines()
 	c.checkJobs()
 	c.checkCurator()
 	jobs := c.checkTasks()

@@ -39,6 +39,7 @@ type evidence struct {
 	refusals []string
 
 	tasks       []api.Task
+	routines    []api.Routine
 	transcripts map[string][]api.Message
 	summaries   []string
 	// files maps a path in the lane's folder to its content.
@@ -67,6 +68,9 @@ func (l *lane) gather(ctx context.Context) (e evidence, err error) {
 		e.revisions = append(e.revisions, revisions...)
 	}
 	if e.tasks, err = rig.JSON[[]api.Task](ctx, l.Herma, "tasks", "list", "--all"); err != nil {
+		return e, err
+	}
+	if e.routines, err = rig.JSON[[]api.Routine](ctx, l.Herma, "cron", "list"); err != nil {
 		return e, err
 	}
 	// No command shows a review's transcript, or a summary.

@@ -85,6 +85,9 @@ func (m *model) script(r scripted.Request) scripted.Response {
 	if response, played := playGoal(r); played {
 		return response
 	}
+	if response, played := playRoutine(r); played {
+		return response
+	}
 	if drill.Plays(r) {
 		return drill.Script(r)
 	}

@@ -46,12 +46,12 @@ var turnsOnly = []crashpoint.Point{
 
 // moments is one cycle of the campaign: every point once, and half as many random moments.
 func moments() []moment {
-	all := slices.Concat(jobMoments, searchMoments, goalMoments)
+	all := slices.Concat(jobMoments, searchMoments, goalMoments, routineMoments)
 	for _, point := range crashpoint.All() {
 		if slices.Contains(curatorPoints, point) {
 			all = append(all, moment{point, api.KindCurator})
 		}
-		if point == crashpoint.SkillsAged || point == crashpoint.GoalChecked || slices.Contains(jobsOnly, point) {
+		if point == crashpoint.SkillsAged || point == crashpoint.GoalChecked || slices.Contains(jobsOnly, point) || slices.Contains(routinesOnly, point) {
 			continue
 		}
 		all = append(all, moment{point, api.KindTurn})
@@ -92,7 +92,8 @@ func schedule(random *rand.Rand, kills int) []fault {
 func occurrences(point crashpoint.Point) int {
 	switch point {
 	case crashpoint.SummaryReceived, crashpoint.ContextStored, crashpoint.TaskBegun,
-		crashpoint.ApprovalAsked, crashpoint.ApprovalAnswered, crashpoint.SubagentsStored, crashpoint.SkillsAged, crashpoint.VerdictActedOn:
+		crashpoint.ApprovalAsked, crashpoint.ApprovalAnswered, crashpoint.SubagentsStored, crashpoint.SkillsAged, crashpoint.VerdictActedOn,
+		crashpoint.RoutinePrepared, crashpoint.RoutineFinished:
 		return 1
 	case crashpoint.TaskFinished, crashpoint.CommandLaunched, crashpoint.ScriptCallStored, crashpoint.GoalChecked, crashpoint.TrialChecked:
 		return 2

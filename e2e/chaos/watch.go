@@ -39,10 +39,10 @@ func (l *lane) openTasks(ctx context.Context) (int, error) {
 	return len(open), err
 }
 
-// drain waits until no task is open.
+// drain waits until no task is open, and no run of a routine.
 func (l *lane) drain(ctx context.Context) error {
 	return await(ctx, "every task has ended", pollInterval, func(ctx context.Context) (bool, error) {
-		open, err := l.openTasks(ctx)
-		return open == 0, err
+		busy, err := l.db.HasOpenWork(ctx)
+		return !busy, err
 	})
 }

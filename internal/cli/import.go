@@ -28,6 +28,7 @@ var importKinds = []struct {
 	{api.ImportTap, "tap", "taps"},
 	{api.ImportConversation, "conversation", "conversations"},
 	{api.ImportJob, "paused job", "paused jobs"},
+	{api.ImportWebhook, "webhook", "webhooks"},
 	{api.ImportScript, "script", "scripts"},
 	{api.ImportProfile, "profile", "profiles"},
 }

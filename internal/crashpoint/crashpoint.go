@@ -53,7 +53,7 @@ func All() []Point {
 		TaskBegun, CallReserved, ReplyReceived, ReplyStored, SummaryReceived, ContextStored,
 		HookRan, ApprovalAsked, ApprovalAnswered, SnapshotTaken, IntentStored,
 		CommandLaunched, LedgerCommitted, FileReplaced, ScriptCallStored, SubagentsStored, ToolRan, ResultStored, GoalChecked, TaskFinished,
-		SkillsAged, TrialChecked, VerdictActedOn,
+		SkillsAged, TrialChecked, VerdictActedOn, RoutinePrepared, RoutineFinished,
 	}
 }
 

@@ -48,7 +48,7 @@ func (c Curator) age(ctx context.Context, row store.Task) (instruction string, e
 	if err := json.Unmarshal(pass.Rules, &rules); err != nil {
 		return "", err
 	}
-	needed, err := skill.NeededByRoutines(c.Ledger.Home())
+	needed, err := skill.NeededByRoutines(ctx, c.DB.Queries, c.Ledger.Home())
 	if err != nil {
 		return "", err
 	}
@@ -73,7 +73,7 @@ func (c Curator) age(ctx context.Context, row store.Task) (instruction string, e
 func (c Curator) DryRun(ctx context.Context, rules Rules) (api.Curation, error) {
 	report := newReport(store.Curation{StartedAt: time.Now()})
 	report.Status, report.DryRun = api.Completed, true
-	needed, err := skill.NeededByRoutines(c.Ledger.Home())
+	needed, err := skill.NeededByRoutines(ctx, c.DB.Queries, c.Ledger.Home())
 	if err != nil {
 		return report, err
 	}

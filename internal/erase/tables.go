@@ -40,6 +40,8 @@ var tables = []table{
 	{name: "skill_cases", columns: []string{"prompt", "files", "checker", "solution"}, session: "r.session_id", unspoken: true},
 	{name: "trials", columns: []string{"guidance", "feedback"}, task: "r.id", unspoken: true},
 	{name: "jobs", columns: []string{"note", "result"}, task: "r.id", unspoken: true},
+	{name: "routines", columns: []string{"prompt"}, session: "''", unspoken: true},
+	{name: "routine_runs", columns: []string{"payload", "output", "error", "notes"}, session: "''", unspoken: true},
 	{name: "changes", columns: []string{"cause"}, session: "''", unspoken: true},
 }
 

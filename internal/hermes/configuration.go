@@ -23,6 +23,7 @@ func (m *mover) configuration(context.Context) error {
 		offer.Settings, err = config.ReadYAML(m.source.path("config.yaml"))
 	}
 	if !m.failed(api.ImportSetting, "config.yaml", err) && offer.Settings != nil {
+		m.takeWebhooks(section{offer.Settings})
 		m.respell(section{offer.Settings})
 	}
 	merged, err := config.Merge(m.To, offer, m.DryRun)

@@ -38,6 +38,8 @@ type mover struct {
 	// config is the home's, once the source's has been merged into it.
 	config *config.Config
 	report api.HermesImport
+	// webhookSettings are the source's.
+	webhookSettings webhookSettings
 }
 
 // Import carries out a move. What is wrong with a part of the source goes in the report, and stops nothing else.
@@ -68,7 +70,7 @@ func run(ctx context.Context, move Move, from source, profile string) (_ api.Her
 		return m.report, err
 	}
 	// Jobs come before skills, so that the curator never sees a skill without the job that protects it.
-	steps := []func(context.Context) error{m.configuration, m.soul, m.scripts, m.jobs, m.memories, m.skills, m.taps, m.conversations, m.leftovers}
+	steps := []func(context.Context) error{m.configuration, m.soul, m.scripts, m.jobs, m.adoptJobs, m.webhooks, m.memories, m.skills, m.taps, m.conversations, m.leftovers}
 	if profile == "" {
 		steps = append(steps, m.profiles)
 	}

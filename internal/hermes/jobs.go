@@ -10,11 +10,13 @@ import (
 	"time"
 
 	"github.com/herma-agent/herma/api"
+	"github.com/herma-agent/herma/internal/routine"
+	"github.com/herma-agent/herma/internal/routine/jobsfile"
 )
 
 const (
-	jobsFile      = "cron/jobs.json"
-	scriptsFolder = "scripts"
+	jobsFile      = jobsfile.Name
+	scriptsFolder = routine.ScriptsFolder
 )
 
 // object is a JSON object whose unknown fields stay as they are.
@@ -77,6 +79,7 @@ func (m *mover) jobs(context.Context) error {
 		job.set("id", t.name)
 		pause(job, now)
 		m.relocateScript(job)
+		m.remarkOnJob(job)
 		ours.jobs, added = append(ours.jobs, encodeJSON(job)), append(added, t)
 	}
 	ours.rest.set("jobs", ours.jobs)
@@ -85,6 +88,27 @@ func (m *mover) jobs(context.Context) error {
 		return nil
 	}
 	return m.settleAll(added)
+}
+
+// remarkOnJob says what a job loses as it becomes a routine.
+func (m *mover) remarkOnJob(job object) {
+	name := cmp.Or(job.text("name"), job.text("id"))
+	_, lost, err := routine.FromHermes(jobsfile.Decode(encodeJSON(job)), "UTC")
+	if err != nil && job["schedule"] != nil {
+		m.note(api.ImportJob, name, api.ImportRemark, "it is only copied to %s: %v", jobsFile, err)
+	}
+	for _, what := range lost {
+		m.note(api.ImportJob, name, api.ImportRemark, "it comes without %s", what)
+	}
+}
+
+// adoptJobs makes routines of the jobs that are in the home's file now.
+func (m *mover) adoptJobs(ctx context.Context) error {
+	// A file that cannot be read has its note already, if the source has jobs.
+	if jobs, _ := jobsfile.Read(m.To); len(jobs) == 0 {
+		return nil
+	}
+	return m.withRoutines(ctx, func(book routine.Book) error { return book.Adopt(ctx) })
 }
 
 func pause(job object, now string) {

@@ -135,7 +135,7 @@ func (m *mover) leftovers(context.Context) error {
 		}
 		if reason := reasons[name]; reason != "" {
 			m.note(api.ImportFile, name, api.ImportLeftOut, "%s", reason)
-		} else if !slices.Contains(parts, name) && !strings.HasPrefix(name, databaseFile+"-") {
+		} else if !slices.Contains(parts, name) && name != subscriptionsFile && !strings.HasPrefix(name, databaseFile+"-") {
 			m.note(api.ImportFile, name, api.ImportLeftOut, noCounterpart)
 		}
 	}

@@ -1,14 +1,15 @@
 package routine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/herma-agent/herma/api"
-	"github.com/herma-agent/herma/internal/config"
 	"github.com/herma-agent/herma/internal/outbox"
+	"github.com/herma-agent/herma/internal/skill"
 	"github.com/herma-agent/herma/internal/store"
 	"github.com/herma-agent/herma/internal/task"
 	"github.com/herma-agent/herma/internal/text"
@@ -112,13 +113,19 @@ func lastRun(ctx context.Context, q *store.Queries, routineID string, statuses .
 	return &run, err
 }
 
-// Faults says what would keep the routine's next run from its work, or its result from its owner.
-func (r Routine) Faults(ctx context.Context, q *store.Queries, cfg *config.Config) []string {
-	_, faults := r.chats(ctx, q, cfg)
-	if _, err := r.settings(*cfg); err != nil {
+// Faults says what would keep a routine's next run from its work, or its result from its owner.
+func (b Book) Faults(ctx context.Context, r Routine) []string {
+	_, faults := r.chats(ctx, b.DB, b.Config)
+	settings, err := r.settings(*b.Config)
+	if err = cmp.Or(err, r.checkFiles(b.Home)); err != nil {
 		faults = append(faults, err.Error())
 	}
-	if r.isRoute() && cfg.Getenv(r.SecretEnv) == "" {
+	for _, name := range r.Skills {
+		if _, err := skill.Scan(b.Home, settings.Skills.ExternalDirs...).Find(name); err != nil {
+			faults = append(faults, fmt.Sprintf("its runs fail while it lacks the skill %s: %v", name, err))
+		}
+	}
+	if r.isRoute() && b.Config.Getenv(r.SecretEnv) == "" {
 		faults = append(faults, fmt.Sprintf("every delivery is refused until %s is set in .env", r.SecretEnv))
 	}
 	return faults
@@ -131,7 +138,7 @@ func (b Book) Saved(ctx context.Context, r Routine) (api.Routine, error) {
 		return api.Routine{}, err
 	}
 	saved := reports[0]
-	saved.Warnings = r.Faults(ctx, b.DB, b.Config)
+	saved.Warnings = b.Faults(ctx, r)
 	if r.Deliver == outbox.Local {
 		saved.Warnings = append(saved.Warnings, "it delivers to no chat, so its results and failures are only stored, with its runs")
 	}

@@ -127,15 +127,20 @@ func Receive(ctx context.Context, db *store.Queries, d Delivery, secret func(var
 	if why := r.ignores(p); why != "" {
 		return Receipt{Code: http.StatusOK, Status: "ignored", Reason: why}, nil
 	}
-	id := deliveryID(d.Header)
+	id := deliveryID(d.Header, body)
 	run := r.newRun(api.ByWebhook, cmp.Or(id, rand.Text()), time.Now())
 	run.DeliveryID, run.Event, run.Payload = text.Preview(text.Clean(id), 200), p.event, p.text
 	return r.enqueue(ctx, db, run)
 }
 
 // deliveryID returns what the sender calls a delivery, and any repeat of it. Failing that, a signature over the time tells a repeat.
-func deliveryID(h http.Header) string {
-	return cmp.Or(h.Get("X-GitHub-Delivery"), h.Get("Idempotency-Key"), h.Get("X-Gitlab-Event-UUID"), h.Get("X-Request-ID"), strings.ToLower(h.Get(timedSignature)))
+func deliveryID(h http.Header, body []byte) string {
+	// GitLab gives the same one to an event that a webhook has caused in its turn.
+	event := h.Get("X-Gitlab-Event-UUID")
+	if event != "" {
+		event += "/" + store.Hash(body)[:12]
+	}
+	return cmp.Or(h.Get("X-GitHub-Delivery"), h.Get("Idempotency-Key"), event, h.Get("X-Request-ID"), strings.ToLower(h.Get(timedSignature)))
 }
 
 func (r Routine) enqueue(ctx context.Context, db *store.Queries, run store.AddRoutineRunParams) (receipt Receipt, err error) {

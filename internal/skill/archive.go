@@ -57,7 +57,7 @@ func mayChange(ctx context.Context, desk ledger.Desk, change ledger.Change, skil
 // archive moves a skill to the archive, and writes others, by their paths in the home, in the same change.
 func (l Library) archive(ctx context.Context, desk ledger.Desk, change ledger.Change, skill Skill, others Files) error {
 	if change.Author.Background() {
-		if needed, err := NeededByRoutines(l.Ledger.Home()); err != nil {
+		if needed, err := NeededByRoutines(ctx, desk.Queries, l.Ledger.Home()); err != nil {
 			return err
 		} else if needed.Has(skill.Name, skill.Dir()) {
 			return refuse("%s is left as it is: a routine names it", skill.Name)

@@ -1,19 +1,16 @@
 package skill
 
 import (
-	"encoding/json"
+	"context"
 	"errors"
-	"io/fs"
-	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/herma-agent/herma/internal/home"
-	"github.com/herma-agent/herma/internal/text"
+	"github.com/herma-agent/herma/internal/routine/jobsfile"
+	"github.com/herma-agent/herma/internal/store"
 )
-
-// routinesFile holds scheduled jobs in Hermes Agent's format, as an import leaves them.
-const routinesFile = "cron/jobs.json"
 
 // Needed is the set of skills that routines name, paused ones too.
 type Needed map[string]bool
@@ -23,30 +20,22 @@ func (n Needed) Has(name, folder string) bool {
 	return n[strings.ToLower(name)] || n[strings.ToLower(path.Base(folder))]
 }
 
-// NeededByRoutines fails on a file that it cannot read, since any skill might be named in it.
-func NeededByRoutines(h home.Home) (Needed, error) {
-	data, err := os.ReadFile(h.Path(routinesFile))
-	content := []byte(strings.TrimSpace(text.Decode(data)))
-	if errors.Is(err, fs.ErrNotExist) || err == nil && len(content) == 0 {
-		return Needed{}, nil
-	}
-	var file struct{ Jobs []struct{ Skills, Skill any } }
-	if err == nil && content[0] == '[' {
-		err = json.Unmarshal(content, &file.Jobs)
-	} else if err == nil {
-		err = json.Unmarshal(content, &file)
-	}
+// NeededByRoutines counts imported jobs that are not routines yet. It fails if it cannot read their file, since any skill might be named in it.
+func NeededByRoutines(ctx context.Context, q *store.Queries, h home.Home) (Needed, error) {
+	jobs, err := jobsfile.Read(h)
 	if err != nil {
-		return nil, refuse("%s cannot be read, so it is not known which skills routines need: %v", routinesFile, err)
+		return nil, refuse("it is not known which skills routines need, since %v", err)
 	}
-	needed := Needed{}
-	for _, job := range file.Jobs {
-		names, _ := job.Skills.([]any)
-		for _, name := range append(names, job.Skills, job.Skill) {
-			if name, ok := name.(string); ok {
-				needed[strings.ToLower(path.Base(strings.TrimSpace(name)))] = true
-			}
+	names, err := q.RoutineSkills(ctx)
+	adopted, adoptedErr := q.AdoptedJobs(ctx)
+	for _, job := range jobs {
+		if !slices.Contains(adopted, job.ID) {
+			names = append(names, job.AllSkills()...)
 		}
 	}
-	return needed, nil
+	needed := Needed{}
+	for _, name := range names {
+		needed[strings.ToLower(path.Base(strings.TrimSpace(name)))] = true
+	}
+	return needed, errors.Join(err, adoptedErr)
 }

@@ -150,6 +150,15 @@ func (q *Queries) DropSpentJobs(ctx context.Context, before time.Time) error {
 	return err
 }
 
+const failOpenRoutineRuns = `-- name: FailOpenRoutineRuns :exec
+UPDATE routine_runs SET status = 'failed', error = $1, payload = '', output = '', finished_at = clock_timestamp() WHERE finished_at IS NULL
+`
+
+func (q *Queries) FailOpenRoutineRuns(ctx context.Context, reason string) error {
+	_, err := q.db.Exec(ctx, failOpenRoutineRuns, reason)
+	return err
+}
+
 const finishRoutineRun = `-- name: FinishRoutineRun :exec
 UPDATE routine_runs SET status = $1, output = $2, error = $3, notes = coalesce($4::text[], '{}'),
     messages = coalesce($5::text[], '{}'), unsent = $6, payload = '', finished_at = clock_timestamp()

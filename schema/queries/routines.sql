@@ -114,3 +114,6 @@ DELETE FROM routine_runs o WHERE o.finished_at < @before::timestamptz AND EXISTS
 DELETE FROM routines r WHERE r.kind = 'cron' AND r.next_run_at IS NULL AND NOT r.paused AND r.created_at < @before::timestamptz
     AND NOT EXISTS (SELECT FROM routine_runs n WHERE n.routine_id = r.id AND coalesce(n.finished_at, now()) >= @before::timestamptz)
     AND NOT EXISTS (SELECT FROM routines o WHERE o.options -> 'context_from' @> to_jsonb(r.id));
+
+-- name: FailOpenRoutineRuns :exec
+UPDATE routine_runs SET status = 'failed', error = @reason, payload = '', output = '', finished_at = clock_timestamp() WHERE finished_at IS NULL;
