@@ -167,7 +167,7 @@ func (q *Queries) IsDirectChat(ctx context.Context, app string, chatID string) (
 }
 
 const lastTurnInLine = `-- name: LastTurnInLine :one
-SELECT t.id, coalesce(e.user_id, '')::text AS user_id, EXISTS (
+SELECT t.id, t.waiting, coalesce(e.user_id, '')::text AS user_id, EXISTS (
     SELECT FROM chat_events later WHERE later.id > e.id AND later.intent = '/stop' AND (later.app, later.chat_id, later.thread_id) = (e.app, e.chat_id, e.thread_id)
 ) AS stopping FROM tasks t
 LEFT JOIN chat_events e ON e.task_id = t.id AND e.task_id <> '' AND e.app = $1 AND e.chat_id = $2 AND e.thread_id = $3
@@ -183,6 +183,7 @@ type LastTurnInLineParams struct {
 
 type LastTurnInLineRow struct {
 	ID       string
+	Waiting  string
 	UserID   string
 	Stopping bool
 }
@@ -196,7 +197,12 @@ func (q *Queries) LastTurnInLine(ctx context.Context, arg LastTurnInLineParams) 
 		arg.SessionID,
 	)
 	var i LastTurnInLineRow
-	err := row.Scan(&i.ID, &i.UserID, &i.Stopping)
+	err := row.Scan(
+		&i.ID,
+		&i.Waiting,
+		&i.UserID,
+		&i.Stopping,
+	)
 	return i, err
 }
 
