@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -19,11 +18,22 @@ import (
 const onLoopback = `data:text/javascript,import net from "net"; const listen = net.Server.prototype.listen;
 net.Server.prototype.listen = function (port) { return listen.call(this, +port, "127.0.0.1", () => console.log("port", this.address().port)) }`
 
+// moduleRoot is found before a test can change its folder. The path of this file would not survive -trimpath.
+var moduleRoot = func() string {
+	dir, _ := os.Getwd()
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+	}
+	return dir
+}()
+
 // Dir is the folder in which npx finds the reference servers.
 func Dir(t testing.TB) string {
-	_, file, _, _ := runtime.Caller(0)
-	require.DirExists(t, filepath.Join(filepath.Dir(file), "node_modules"), "`make test` installs the reference servers")
-	return filepath.Dir(file)
+	dir := filepath.Join(moduleRoot, "internal", "mcp", "mcptest")
+	require.DirExists(t, filepath.Join(dir, "node_modules"), "`make test` installs the reference servers")
+	return dir
 }
 
 // Program returns the path of a reference server: everything or filesystem.
