@@ -56,7 +56,7 @@ func (d *dashboard) routine(v visit) (page, error) {
 	body := routineBody{Routine: reports[0]}
 	body.Prompt, _ = d.shorten(body.Prompt, maxTextBytes)
 	if v.settings != nil {
-		body.Warnings = all[index].Faults(ctx, d.DB.Queries, v.settings)
+		body.Warnings = routine.Book{Home: d.Home, DB: d.DB.Queries, Config: v.settings}.Faults(ctx, all[index])
 	}
 	ids, err := d.DB.RoutineRunPage(ctx, store.RoutineRunPageParams{RoutineID: body.ID, Skip: skip, AtMost: pageSize + 1})
 	if err != nil {
