@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -24,7 +26,9 @@ var (
 	profileFlag  = regexp.MustCompile(`(^| )(-p|--profile) \S+`)
 	commandName  = regexp.MustCompile(`^[a-z][a-z-]*$`)
 	longFlag     = regexp.MustCompile(`--[a-z][a-z-]*`)
-	listedMember = regexp.MustCompile(`(?m)^  ([a-z][a-z-]*) +[A-Z]`)
+	// In a message a command stands between backticks, and on a page it is code.
+	advisedCommand = regexp.MustCompile("(?:`|<code>|<pre>)(herma [^`<\"\n]*)")
+	listedMember   = regexp.MustCompile(`(?m)^  ([a-z][a-z-]*) +[A-Z]`)
 )
 
 // pages returns the README and the docs by their paths.
@@ -36,6 +40,25 @@ func pages(t *testing.T) map[string]string {
 		content, err := os.ReadFile(path)
 		require.NoError(t, err)
 		all[path] = string(content)
+	}
+	return all
+}
+
+// advice returns the commands that the program's own messages and pages name, by the paths of their sources.
+func advice(t *testing.T) map[string]string {
+	all := map[string]string{}
+	for _, root := range []string{"../internal", "../starter"} {
+		require.NoError(t, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Name() == "node_modules" {
+				return fs.SkipDir
+			}
+			if err != nil || !slices.Contains([]string{".go", ".html", ".md"}, filepath.Ext(path)) || strings.HasSuffix(path, "_test.go") {
+				return err
+			}
+			content, err := os.ReadFile(path)
+			all[path] = strings.Join(captures(advisedCommand, string(content)), "\n")
+			return err
+		}))
 	}
 	return all
 }
@@ -69,7 +92,7 @@ func TestTheDocsLinkToWhatExists(t *testing.T) {
 	}
 }
 
-func TestTheDocsNameCommandsAndFlagsThatExist(t *testing.T) {
+func TestTheDocsAndMessagesNameCommandsAndFlagsThatExist(t *testing.T) {
 	u := onNewHome(t)
 	helps := map[string]string{}
 	help := func(command string) string {
@@ -78,7 +101,9 @@ func TestTheDocsNameCommandsAndFlagsThatExist(t *testing.T) {
 		}
 		return helps[command]
 	}
-	for path, content := range pages(t) {
+	texts := pages(t)
+	maps.Copy(texts, advice(t))
+	for path, content := range texts {
 		for _, written := range captures(hermaCommand, content) {
 			line, _, _ := strings.Cut(profileFlag.ReplaceAllString(quotedWord.ReplaceAllString(written, "TEXT"), ""), " -- ")
 			var command string

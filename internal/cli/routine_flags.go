@@ -55,7 +55,7 @@ func newRoutineFlags(command *cobra.Command) *routineFlags {
 	f.seconds("max-time", "stop a run after this `DURATION` (default budget.task_time)", func(s *spec) *int { return &s.MaxSeconds })
 	bind(f, set.BoolVar, "learn", "review each run, and keep what it taught", func(s *spec) *bool { return &s.Learn })
 	bind(f, set.BoolVar, "yes", "approve dangerous commands, except those that are never allowed", func(s *spec) *bool { return &s.Yes })
-	f.seconds("wait-approval", "let a dangerous command wait this `DURATION` for `herma approve`", func(s *spec) *int { return &s.WaitApprovalSeconds })
+	f.seconds("wait-approval", "let a dangerous command wait this `DURATION` for `herma approvals approve`", func(s *spec) *int { return &s.WaitApprovalSeconds })
 	return f
 }
 

@@ -30,7 +30,7 @@ func (n *narration) tell(event api.Event) {
 		n.draft = ""
 	case api.EventApproval:
 		if a := event.Approval; a.Status == api.Pending {
-			n.paragraph(fmt.Sprintf("[Waiting for approval: %s. Answer with `herma approve %s` or `herma deny %[2]s`.]\n\n    %s",
+			n.paragraph(fmt.Sprintf("[Waiting for approval: %s. Answer with `herma approvals approve %s` or `herma approvals deny %[2]s`.]\n\n    %s",
 				a.Reason, a.ID, strings.ReplaceAll(strings.TrimSpace(a.Command), "\n", "\n    ")))
 		}
 	case api.EventQuestion:
