@@ -26,12 +26,15 @@ func TestAHostileEntryIsKeptFromTheModelAndShownToTheUser(t *testing.T) {
 	u := onOwnHome(t).withModel(rig.Sequence(scripted.Use(use("memory", "action", "remove", "old_text", "missing")), scripted.Say("done")))
 	assert.Contains(t, u.try("memory", "add", hostile).Stderr, "not saved")
 	writeFile(t, u.Path("memories", "MEMORY.md"), emoji+"\n§\n"+hostile)
+	writeFile(t, u.Path("SOUL.md"), "Persona: "+emoji)
+	writeFile(t, u.Path("skills", "sign", "SKILL.md"), "---\nname: sign\ndescription: Signs. "+emoji+"\n---\n"+emoji)
+	u.must("skills", "lint", "sign")
 
 	task := u.complete("--learn", "go")
 	u.must("tasks", "wait", "--all")
 	assert.Contains(t, strings.Join(task.Notices, "\n"), "entry 2 of memories/MEMORY.md")
 	for _, request := range u.model.Requests() {
-		assert.Contains(t, request.System, emoji)
+		assert.Equal(t, 3, strings.Count(request.System, emoji), "a joined emoji passes in the persona, in memory and in a skill")
 		assert.NotContains(t, string(request.Body), hostile)
 	}
 	assert.Equal(t, []string{emoji}, u.remembered())

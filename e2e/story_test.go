@@ -48,7 +48,9 @@ func TestRepairsATestAcrossAKillAndUsesTheLesson(t *testing.T) {
 	}
 	assert.Equal(t, conversation, u.transcript(repair))
 	assert.NotContains(t, text.JSON(conversation), story.SkillName)
-	assert.Len(t, get[[]api.Session](u, "sessions", "list"), 1)
+	sessions := get[[]api.Session](u, "sessions", "list")
+	require.Len(t, sessions, 1)
+	assert.True(t, strings.HasPrefix(story.RepairPrompt, strings.TrimSuffix(sessions[0].Title, "…")), "the review leaves the title alone")
 
 	memoryFile, err := os.ReadFile(u.Path("memories", "MEMORY.md"))
 	require.NoError(t, err)

@@ -24,3 +24,9 @@ func TestEveryNoteCarriesItsData(t *testing.T) {
 	}
 	assert.Contains(t, prompt.Summarize(400), "at most 400 words")
 }
+
+func TestAReviewIsToldToKeepNoPassingFaultAndThatSavingNothingIsGood(t *testing.T) {
+	note := prompt.Review("it erred", 16, nil)
+	assert.Regexp(t, `a missing program.* is not a rule`, note)
+	assert.Contains(t, note, `"Nothing to save." is a good outcome`)
+}
