@@ -54,6 +54,26 @@ linters:
               desc: imports point from the worker to the domain, not back
             - pkg: github.com/herma-agent/herma/starter
               desc: imports point from the surfaces to the domain, not back
+        front-ends:
+          files: ["${base-path}/{internal,starter,worker,workflows,activities}/**", "!**/internal/{serve,cli}/*.go"]
+          deny:
+            - pkg: github.com/herma-agent/herma/internal/cli
+              desc: only cmd/herma imports the command line
+            - pkg: github.com/herma-agent/herma/internal/serve
+              desc: only the command line starts the daemon's process
+            - pkg: github.com/herma-agent/herma/internal/chat$
+              desc: only the command line opens the chat
+            - pkg: github.com/herma-agent/herma/internal/gateway$
+              desc: only serve runs the gateway; reach a chat app through outbox
+        adapters:
+          files: ["${base-path}/internal/gateway/{platform,telegram,slack,discord}/**"]
+          deny:
+            - pkg: github.com/herma-agent/herma/internal/store
+              desc: an adapter knows only its app, and keeps its place through platform.Inbox
+            - pkg: github.com/herma-agent/herma/internal/config
+              desc: an adapter is given its options by gateway/bots
+            - pkg: github.com/herma-agent/herma/internal/task
+              desc: an adapter knows only its app; the gateway makes tasks
         workflows:
           files: ["$all", "!${base-path}/worker/**", "!${base-path}/workflows/**"]
           deny:
