@@ -28,6 +28,7 @@ import (
 	"github.com/herma-agent/herma/internal/keyring"
 	"github.com/herma-agent/herma/internal/store"
 	"github.com/herma-agent/herma/internal/task"
+	"github.com/herma-agent/herma/internal/wait"
 )
 
 const (
@@ -202,7 +203,7 @@ func call[T any](ctx context.Context, c *Client, do func(*link) (T, error)) (res
 		if time.Now().After(until) {
 			return result, fmt.Errorf("a service is unreachable (`herma status` says more): %w", err)
 		}
-		if err := sleep(ctx, retryInterval); err != nil {
+		if err := wait.For(ctx, retryInterval); err != nil {
 			return result, err
 		}
 	}
@@ -217,13 +218,4 @@ func act(ctx context.Context, c *Client, do func(*link) error) error {
 func isPassing(err error) bool {
 	code := serviceerror.ToStatus(err).Code()
 	return store.IsUnavailable(err) || code == codes.Unavailable || code == codes.DeadlineExceeded
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(duration):
-		return nil
-	}
 }

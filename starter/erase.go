@@ -13,6 +13,7 @@ import (
 	"github.com/herma-agent/herma/internal/ledger"
 	"github.com/herma-agent/herma/internal/task"
 	"github.com/herma-agent/herma/internal/text"
+	"github.com/herma-agent/herma/internal/wait"
 )
 
 const (
@@ -59,7 +60,7 @@ func (c *Client) DeleteSessions(ctx context.Context, ids ...string) (api.Deleted
 	deleted, err := withEraser(ctx, c, func(eraser erase.Eraser) (api.Deleted, error) {
 		canceled, err := eraser.Cancel(ctx, ids)
 		if canceled && err == nil {
-			err = sleep(ctx, farewell)
+			err = wait.For(ctx, farewell)
 		}
 		if err != nil {
 			return api.Deleted{}, err
@@ -120,7 +121,7 @@ func (c *Client) finishErasing(ctx context.Context) string {
 			return ""
 		case len(left.Deleting) == 0:
 			return "tasks that have seen the text are still running in " + strings.Join(slices.Compact(slices.Sorted(slices.Values(left.Busy))), ", ")
-		case time.Now().After(until) || sleep(ctx, purgeInterval) != nil:
+		case time.Now().After(until) || wait.For(ctx, purgeInterval) != nil:
 			return fmt.Sprintf("Temporal is still deleting the histories of %s", text.Preview(strings.Join(left.Deleting, ", "), 200))
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/herma-agent/herma/internal/daemon"
 	"github.com/herma-agent/herma/internal/store"
 	"github.com/herma-agent/herma/internal/task"
+	"github.com/herma-agent/herma/internal/wait"
 )
 
 // pollInterval is how soon a waiting client notices what no signal tells it, such as the daemon's death.
@@ -59,7 +60,7 @@ func (c *Client) WaitAll(ctx context.Context, notice func(string)) error {
 		}
 		if len(open) > 0 {
 			// With many tasks, signals come faster than is worth looking.
-			err = errors.Join(err, sleep(ctx, 50*time.Millisecond))
+			err = errors.Join(err, wait.For(ctx, 50*time.Millisecond))
 		}
 		if len(open) > 0 || err != nil {
 			return false, err

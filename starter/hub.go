@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/herma-agent/herma/internal/store"
+	"github.com/herma-agent/herma/internal/wait"
 )
 
 // hub shares one listening connection among everything that a client follows. Signals only
@@ -41,7 +42,7 @@ func (h *hub) listen(ctx context.Context, c *Client) {
 			_ = l.DB.Listen(ctx, func() { h.publish(store.Signal{}) }, h.publish)
 			h.publish(store.Signal{})
 		}
-		if sleep(ctx, 2*retryInterval) != nil {
+		if wait.For(ctx, 2*retryInterval) != nil {
 			return
 		}
 	}

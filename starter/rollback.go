@@ -10,6 +10,7 @@ import (
 	"github.com/herma-agent/herma/internal/config"
 	"github.com/herma-agent/herma/internal/policy"
 	"github.com/herma-agent/herma/internal/task"
+	"github.com/herma-agent/herma/internal/wait"
 )
 
 const sealPatience = 10 * time.Second
@@ -34,7 +35,7 @@ func (c *Client) Rollback(ctx context.Context, taskID string) (api.Rollback, err
 	// A task that was stopped is reported as ended a moment before its last snapshot.
 	for until := time.Now().Add(sealPatience); ; {
 		undone, err := checkpoints.Rollback(ctx, t.ID)
-		if !errors.Is(err, checkpoint.ErrUnsealed) || time.Now().After(until) || sleep(ctx, retryInterval) != nil {
+		if !errors.Is(err, checkpoint.ErrUnsealed) || time.Now().After(until) || wait.For(ctx, retryInterval) != nil {
 			return undone, err
 		}
 	}

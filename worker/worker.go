@@ -34,6 +34,7 @@ import (
 	"github.com/herma-agent/herma/internal/store"
 	"github.com/herma-agent/herma/internal/text"
 	"github.com/herma-agent/herma/internal/tool"
+	"github.com/herma-agent/herma/internal/wait"
 	"github.com/herma-agent/herma/workflows"
 )
 
@@ -167,10 +168,8 @@ func (w *Worker) every(ctx context.Context, interval time.Duration, name string,
 				last = err.Error()
 				slog.Warn("chore failed", "chore", name, "error", err)
 			}
-			select {
-			case <-ctx.Done():
+			if wait.For(ctx, interval) != nil {
 				return
-			case <-time.After(interval):
 			}
 		}
 	})

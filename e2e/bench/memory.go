@@ -6,16 +6,9 @@ import (
 	"log"
 	"slices"
 	"time"
-)
 
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
-}
+	"github.com/herma-agent/herma/internal/wait"
+)
 
 func (b *bench) idle(ctx context.Context, a agent) ([]reading, error) {
 	const looks = 10
@@ -26,7 +19,7 @@ func (b *bench) idle(ctx context.Context, a agent) ([]reading, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := pause(ctx, b.size.settle); err != nil {
+	if err := wait.For(ctx, b.size.settle); err != nil {
 		return nil, err
 	}
 	var held shares
@@ -34,7 +27,7 @@ func (b *bench) idle(ctx context.Context, a agent) ([]reading, error) {
 	began := time.Now()
 	used, err := spent(a, func() (_ int, err error) {
 		for range looks {
-			if err := pause(ctx, b.size.idle/looks); err != nil {
+			if err := wait.For(ctx, b.size.idle/looks); err != nil {
 				return 0, err
 			}
 			if held, err = processes.memory(); err != nil {

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/herma-agent/herma/internal/scripted"
+	"github.com/herma-agent/herma/internal/wait"
 )
 
 // openclawSettings names the model, opens the HTTP door, and turns off each feature that uses the network and has a switch.
@@ -107,7 +108,7 @@ func (o *openclaw) up(ctx context.Context) error {
 	}(o.ended)
 	for !o.ready(starting) {
 		// To ask more often would take time from the start that is being measured.
-		if err := pause(starting, 100*time.Millisecond); err != nil {
+		if err := wait.For(starting, 100*time.Millisecond); err != nil {
 			return errors.Join(fmt.Errorf("the gateway did not start: see %s", out.Name()), o.kill(ctx))
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/herma-agent/herma/internal/scripted"
+	"github.com/herma-agent/herma/internal/wait"
 )
 
 // Herma is one program, one home and the environment to run it in.
@@ -111,10 +112,8 @@ type Status struct {
 // Until polls until done reports true, or returns ctx's error.
 func Until(ctx context.Context, done func() bool) error {
 	for !done() {
-		select {
-		case <-ctx.Done():
+		if wait.For(ctx, 20*time.Millisecond) != nil {
 			return ctx.Err()
-		case <-time.After(20 * time.Millisecond):
 		}
 	}
 	return nil

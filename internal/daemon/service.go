@@ -8,6 +8,7 @@ import (
 
 	"github.com/herma-agent/herma/internal/home"
 	"github.com/herma-agent/herma/internal/service"
+	"github.com/herma-agent/herma/internal/wait"
 )
 
 // servicePatience outlasts the pause that a service manager makes between two starts.
@@ -43,10 +44,8 @@ func AwaitSeat(ctx context.Context, h home.Home) (*Seat, error) {
 			return seat, err
 		}
 		for pid := -1; pid != 0; pid, _ = PID(h) {
-			select {
-			case <-ctx.Done():
+			if wait.For(ctx, time.Second) != nil {
 				return nil, nil
-			case <-time.After(time.Second):
 			}
 		}
 		if WasStopped(h) {

@@ -19,9 +19,9 @@ func (d *dashboard) functions() template.FuncMap {
 		"exactly":  func(t time.Time) string { return t.In(d.zone.Load()).Format("Mon 2 Jan 2006, 15:04:05 MST") },
 		"count":    text.Count,
 		"grouped":  grouped[int],
-		"abridged": abridged[int64],
-		"tokens":   abridged[float64],
-		"dollars":  dollars,
+		"abridged": text.Abridged[int64],
+		"tokens":   text.Abridged[float64],
+		"dollars":  text.Dollars,
 		"percent":  percent,
 		"duration": duration,
 		"segment":  url.PathEscape,
@@ -60,27 +60,6 @@ func grouped[N int | int64](n N) string {
 		digits = digits[:at] + "," + digits[at:]
 	}
 	return digits
-}
-
-// abridged writes a count in at most three digits.
-func abridged[N int64 | float64](n N) string {
-	value := float64(n)
-	for _, unit := range []string{"", "k", "M"} {
-		if value < 999.5 {
-			return fmt.Sprintf("%.3g%s", value, unit)
-		}
-		value /= 1000
-	}
-	return fmt.Sprintf("%.1fB", value)
-}
-
-// dollars gives small sums more places, so that they don't read as nothing.
-func dollars(usd float64) string {
-	places := 2
-	for least := 0.1; usd > 0 && usd < least && places < 4; least /= 10 {
-		places++
-	}
-	return fmt.Sprintf("$%.*f", places, usd)
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }

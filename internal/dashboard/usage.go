@@ -10,6 +10,7 @@ import (
 
 	"github.com/herma-agent/herma/api"
 	"github.com/herma-agent/herma/internal/task"
+	"github.com/herma-agent/herma/internal/text"
 )
 
 // spending sums rows of usage. Unlike their own sum, it keeps the costs that are known when some are not.
@@ -43,9 +44,9 @@ func (s spending) Cost() string {
 	case s.HasUnpriced && s.USD == 0:
 		return "unknown"
 	case s.HasUnpriced:
-		return "≥ " + dollars(s.USD)
+		return "≥ " + text.Dollars(s.USD)
 	}
-	return dollars(s.USD)
+	return text.Dollars(s.USD)
 }
 
 // sumBy returns the sum of each group of rows, by its name.
@@ -114,9 +115,9 @@ func describeUsage(rows []api.UsageRow, days []time.Time) usageBody {
 	})
 	at := func(day time.Time, series int) spending { return byCell[cell(day.Format(time.DateOnly), series)] }
 	if body.Total.USD > 0 {
-		body.Cost = newBarChart(days, names, dollars, func(day time.Time, series int) float64 { return at(day, series).USD })
+		body.Cost = newBarChart(days, names, text.Dollars, func(day time.Time, series int) float64 { return at(day, series).USD })
 	}
-	body.Tokens = newBarChart(days, names, abridged[float64], func(day time.Time, series int) float64 { return float64(at(day, series).Tokens()) })
+	body.Tokens = newBarChart(days, names, text.Abridged[float64], func(day time.Time, series int) float64 { return float64(at(day, series).Tokens()) })
 	body.Cache = newLineChart(days, func(day time.Time) (float64, bool) {
 		sum := byDay[day.Format(time.DateOnly)]
 		return sum.HitRate(), sum.Input > 0

@@ -1,4 +1,4 @@
-// Package disk notices a disk that is filling up, while there is still room to wait in.
+// Package disk notices a disk that is filling up, while there is still room to wait in, and clears folders off it.
 package disk
 
 import (

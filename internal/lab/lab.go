@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/herma-agent/herma/internal/agent"
+	"github.com/herma-agent/herma/internal/disk"
 )
 
 // Lab runs on an agent's models, sandbox and records.
@@ -39,25 +40,6 @@ func lay(dir string, files map[string][]byte) error {
 	return nil
 }
 
-// discard removes a folder, also one in which a command has left read-only folders.
-func discard(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = root.Chmod(name, 0o700) // The removal reports what is still in the way.
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
-}
-
 // Sweep removes the folders of jobs that have ended.
 func (l Lab) Sweep(ctx context.Context) error {
 	entries, _ := os.ReadDir(l.Home.Trials())
@@ -74,7 +56,7 @@ func (l Lab) Sweep(ctx context.Context) error {
 	}
 	for _, id := range ids {
 		if !slices.Contains(open, id) {
-			err = errors.Join(err, discard(l.Home.Trials(id)))
+			err = errors.Join(err, disk.RemoveAll(l.Home.Trials(id)))
 		}
 	}
 	return err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/herma-agent/herma/internal/agent"
 	"github.com/herma-agent/herma/internal/crashpoint"
+	"github.com/herma-agent/herma/internal/disk"
 	"github.com/herma-agent/herma/internal/job"
 	"github.com/herma-agent/herma/internal/proof"
 	"github.com/herma-agent/herma/internal/shell"
@@ -82,7 +83,7 @@ func (l Lab) Score(ctx context.Context, id string) (proof.Outcome, error) {
 			return "", err
 		}
 	}
-	_ = discard(l.Home.Trials(t.RootID, id)) // What is left goes with the job's folder.
+	_ = disk.RemoveAll(l.Home.Trials(t.RootID, id)) // What is left goes with the job's folder.
 	return outcome, l.DB.Send(ctx, store.Signal{TaskID: t.RootID})
 }
 

@@ -11,6 +11,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/herma-agent/herma/internal/wait"
 )
 
 // ErrHeld means that another process, or another open file of this one, has the lock.
@@ -30,10 +32,8 @@ func Wait(ctx context.Context, path string) (*os.File, error) {
 		if !errors.Is(err, ErrHeld) {
 			return file, err
 		}
-		select {
-		case <-ctx.Done():
+		if wait.For(ctx, pollInterval) != nil {
 			return nil, err
-		case <-time.After(pollInterval):
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/herma-agent/herma/internal/keyring"
 	"github.com/herma-agent/herma/internal/shell"
+	"github.com/herma-agent/herma/internal/wait"
 )
 
 // Job is a process on its back end, with or without a record.
@@ -32,10 +33,8 @@ func (j Job) Await(ctx context.Context, until time.Time) (shell.Progress, error)
 		if err != nil || progress.End != "" || !time.Now().Before(until) {
 			return progress, err
 		}
-		select {
-		case <-ctx.Done():
+		if wait.For(ctx, min(interval, time.Until(until))) != nil {
 			return shell.Progress{}, ctx.Err()
-		case <-time.After(min(interval, time.Until(until))):
 		}
 	}
 }

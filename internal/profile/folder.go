@@ -8,11 +8,11 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/herma-agent/herma/internal/disk"
 	"github.com/herma-agent/herma/internal/home"
 	"github.com/herma-agent/herma/internal/lockfile"
 )
@@ -36,7 +36,7 @@ func exclusively(ctx context.Context, root home.Home, change func() error) error
 	entries, _ := os.ReadDir(root.ProfilesFolder())
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), scratchPrefix) {
-			err = errors.Join(err, removeAll(filepath.Join(root.ProfilesFolder(), entry.Name())))
+			err = errors.Join(err, disk.RemoveAll(filepath.Join(root.ProfilesFolder(), entry.Name())))
 		}
 	}
 	return err
@@ -51,18 +51,4 @@ func Sweep(ctx context.Context, root home.Home) error {
 func RemoveFolder(ctx context.Context, h home.Home) error {
 	root := home.Home(h.Path("..", ".."))
 	return exclusively(ctx, root, func() error { return os.Rename(string(h), string(scratch(root))) })
-}
-
-// removeAll also removes folders that may not be written, such as those of Go's module cache.
-func removeAll(path string) error {
-	if os.RemoveAll(path) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(path, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(name, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
 }

@@ -5,6 +5,8 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
+
+	"github.com/herma-agent/herma/internal/wait"
 )
 
 const (
@@ -25,10 +27,8 @@ func returnSpareMemory(ctx context.Context) {
 	}
 	var before, least uint64
 	for {
-		select {
-		case <-ctx.Done():
+		if wait.For(ctx, quietInterval) != nil {
 			return
-		case <-time.After(quietInterval):
 		}
 		allocated, held := read()
 		if allocated-before < quietBytes && held > least+spareBytes {

@@ -14,6 +14,7 @@ import (
 	"github.com/herma-agent/herma/internal/shell"
 	"github.com/herma-agent/herma/internal/site"
 	"github.com/herma-agent/herma/internal/text"
+	"github.com/herma-agent/herma/internal/wait"
 )
 
 const (
@@ -74,11 +75,9 @@ func (b mailbox) await(ctx context.Context, path string) ([]byte, error) {
 		if data, err := b.files.Read(ctx, path, maxRequestBytes); !errors.Is(err, fs.ErrNotExist) {
 			return data, err
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
 		// A far back end, where a look is slow, is looked at less often.
-		case <-time.After(pause + time.Since(started)):
+		if wait.For(ctx, pause+time.Since(started)) != nil {
+			return nil, ctx.Err()
 		}
 	}
 }

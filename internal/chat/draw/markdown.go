@@ -7,33 +7,15 @@ import (
 	"sync"
 
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
 	east "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/parser"
 	gtext "github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"github.com/herma-agent/herma/internal/markdown"
 )
 
-// markdownParser knows neither HTML nor link definitions. So `<T>` stays text, and no block depends on a later one.
-var markdownParser = sync.OnceValue(func() parser.Parser {
-	inOrder := func(parts ...any) (ordered []util.PrioritizedValue) {
-		for i, part := range parts {
-			ordered = append(ordered, util.Prioritized(part, i))
-		}
-		return ordered
-	}
-	return parser.NewParser(
-		parser.WithBlockParsers(inOrder(
-			parser.NewSetextHeadingParser(), parser.NewThematicBreakParser(), parser.NewListParser(), parser.NewListItemParser(), parser.NewCodeBlockParser(),
-			parser.NewATXHeadingParser(), parser.NewFencedCodeBlockParser(), parser.NewBlockquoteParser(), parser.NewParagraphParser(),
-		)...),
-		parser.WithInlineParsers(inOrder(
-			parser.NewCodeSpanParser(), parser.NewLinkParser(), parser.NewAutoLinkParser(), parser.NewEmphasisParser(), extension.NewStrikethroughParser(),
-		)...),
-		parser.WithParagraphTransformers(inOrder(extension.NewTableParagraphTransformer())...),
-		parser.WithASTTransformers(inOrder(extension.NewTableASTTransformer())...),
-	)
-})
+var markdownParser = sync.OnceValue(func() parser.Parser { return markdown.NewParser(parser.NewAutoLinkParser()) })
 
 // document is Markdown that has been parsed. Its source is already safe.
 type document struct {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/herma-agent/herma/internal/recall"
 	"github.com/herma-agent/herma/internal/store"
+	"github.com/herma-agent/herma/internal/wait"
 )
 
 const (
@@ -44,7 +45,7 @@ func (c *Client) Rebuild(ctx context.Context, db *store.Store) error {
 			return explain(err)
 		}
 		// A private server is restarted just after PostgreSQL's index is rebuilt.
-		if err := sleep(ctx, rebuildPause); err != nil {
+		if err := wait.For(ctx, rebuildPause); err != nil {
 			return err
 		}
 	}

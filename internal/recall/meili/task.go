@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/meilisearch/meilisearch-go"
+
+	"github.com/herma-agent/herma/internal/wait"
 )
 
 // taskError is a task that was accepted, and then did not succeed. It leaves out the message, which may quote a document.
@@ -21,7 +23,7 @@ func (e *taskError) Error() string {
 // await returns nil only once the task has succeeded.
 func (c *Client) await(ctx context.Context, accepted *meilisearch.TaskInfo) error {
 	for pause := 5 * time.Millisecond; ; pause = min(pause*3/2, 500*time.Millisecond) {
-		if err := sleep(ctx, pause); err != nil {
+		if err := wait.For(ctx, pause); err != nil {
 			return err
 		}
 		task, err := c.server.GetTask(ctx, accepted.TaskUID)
@@ -35,15 +37,6 @@ func (c *Client) await(ctx context.Context, accepted *meilisearch.TaskInfo) erro
 		default:
 			return &taskError{task}
 		}
-	}
-}
-
-func sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(pause):
-		return nil
 	}
 }
 

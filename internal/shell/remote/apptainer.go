@@ -3,14 +3,13 @@ package remote
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
+
+	"github.com/herma-agent/herma/internal/disk"
 )
 
 // apptainerFiles is the folder of all that an instance writes. The client runs in the target's folder
@@ -98,19 +97,5 @@ func (a *apptainer) stop(ctx context.Context) error {
 	if err != nil || a.place.Persistent {
 		return err
 	}
-	return removeTree(a.path(apptainerFiles))
-}
-
-// removeTree also removes folders that their owner may not enter or write, as overlays and Go's module cache have.
-func removeTree(root string) error {
-	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			return os.Chmod(path, 0o700)
-		}
-		return err
-	})
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return os.RemoveAll(root)
+	return disk.RemoveAll(a.path(apptainerFiles))
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/herma-agent/herma/internal/atomicfile"
+	"github.com/herma-agent/herma/internal/wait"
 )
 
 const (
@@ -76,10 +77,8 @@ func (d *daytona) settle(ctx context.Context) (string, error) {
 		case time.Now().After(deadline):
 			return state, fmt.Errorf("the sandbox is still %s after %s", state, daytonaPatience)
 		}
-		select {
-		case <-ctx.Done():
+		if wait.For(ctx, pause) != nil {
 			return state, ctx.Err()
-		case <-time.After(pause):
 		}
 	}
 }

@@ -12,6 +12,8 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	"github.com/herma-agent/herma/internal/wait"
 )
 
 const (
@@ -78,10 +80,8 @@ func (s *Server) supervise(ctx context.Context) {
 			pause = 0
 		}
 		slog.Warn("starting Meilisearch again", "reason", err, "after", pause.String())
-		select {
-		case <-ctx.Done():
+		if wait.For(ctx, pause) != nil {
 			return
-		case <-time.After(pause):
 		}
 		pause = min(2*pause+100*time.Millisecond, longestPause)
 	}

@@ -16,6 +16,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/herma-agent/herma/internal/wait"
 )
 
 // User owns every database of the private server.
@@ -194,10 +196,8 @@ func (s *Server) supervise(ctx context.Context, c *child) {
 		var err error
 		for c, err = s.launch(ctx); err != nil; c, err = s.launch(ctx) {
 			slog.Error("restart PostgreSQL", "error", err)
-			select {
-			case <-ctx.Done():
+			if wait.For(ctx, time.Second) != nil {
 				return
-			case <-time.After(time.Second):
 			}
 		}
 	}

@@ -9,11 +9,11 @@ import (
 
 	"github.com/rivo/uniseg"
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
 	east "github.com/yuin/goldmark/extension/ast"
-	"github.com/yuin/goldmark/parser"
 	gtext "github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"github.com/herma-agent/herma/internal/markdown"
 )
 
 // Style is the marks before and after styled text.
@@ -29,9 +29,9 @@ type Dialect struct {
 }
 
 // Render rewrites Markdown in the dialect. Headings become bold, tables fixed-width text, and images links.
-func (d Dialect) Render(markdown string) string {
-	r := renderer{Dialect: d, source: []byte(markdown)}
-	return r.blocks(newParser().Parse(gtext.NewReader(r.source)), "\n\n")
+func (d Dialect) Render(source string) string {
+	r := renderer{Dialect: d, source: []byte(source)}
+	return r.blocks(markdown.NewParser().Parse(gtext.NewReader(r.source)), "\n\n")
 }
 
 // Quoted puts "> " before each line.
@@ -46,25 +46,6 @@ func Label(label string, limit int) string {
 		return label
 	}
 	return label[:document{source: label}.reach(0, limit-1)] + "…"
-}
-
-// newParser knows no HTML, bracketed addresses or link definitions, so that `<T>` and `[1]: note` stay text.
-func newParser() parser.Parser {
-	inOrder := func(parts ...any) (ordered []util.PrioritizedValue) {
-		for i, part := range parts {
-			ordered = append(ordered, util.Prioritized(part, i))
-		}
-		return ordered
-	}
-	return parser.NewParser(
-		parser.WithBlockParsers(inOrder(
-			parser.NewSetextHeadingParser(), parser.NewThematicBreakParser(), parser.NewListParser(), parser.NewListItemParser(), parser.NewCodeBlockParser(),
-			parser.NewATXHeadingParser(), parser.NewFencedCodeBlockParser(), parser.NewBlockquoteParser(), parser.NewParagraphParser(),
-		)...),
-		parser.WithInlineParsers(inOrder(parser.NewCodeSpanParser(), parser.NewLinkParser(), parser.NewEmphasisParser(), extension.NewStrikethroughParser())...),
-		parser.WithParagraphTransformers(inOrder(extension.NewTableParagraphTransformer())...),
-		parser.WithASTTransformers(inOrder(extension.NewTableASTTransformer())...),
-	)
 }
 
 // renderer is passed by value, so that it knows what it is inside of. No app nests a quote, or a style in itself.
