@@ -30,7 +30,7 @@ func Parse(written, zoneName string, now time.Time) (Schedule, error) {
 		return Schedule{}, fmt.Errorf("a schedule has at most %d bytes, such as %s", maxTextBytes, Examples)
 	}
 	s := Schedule{Text: text.Preview(strings.TrimPrefix(written, "\uFEFF"), maxTextBytes), Zone: zoneName}
-	err = s.read(strings.ToLower(s.Text), now.Truncate(time.Second).In(zone))
+	err = s.read(plainly(s.Text), now.Truncate(time.Second).In(zone))
 	switch next := s.Next(now); {
 	case err != nil:
 	case next.IsZero() && !s.Once.IsZero():
@@ -45,15 +45,25 @@ func Parse(written, zoneName string, now time.Time) (Schedule, error) {
 	return Schedule{}, fmt.Errorf("%q is not a clear schedule: %w. Write it like %s", s.Text, err, Examples)
 }
 
+// plainly puts the several ways of saying a thing in the one that is read.
+func plainly(written string) string {
+	return strings.NewReplacer(
+		" a.m.", "am", " p.m.", "pm", "a.m.", "am", "p.m.", "pm", " am", "am", " pm", "pm", " o'clock", "",
+		"once a day", "daily", "once a week", "weekly", "once a month", "monthly", "once a year", "yearly", "once an hour", "every hour",
+		"@hourly", "@hourly", "hourly", "every hour", "half hour", "30m", "tonight", "today evening", "this ", "today ",
+	).Replace(strings.ToLower(written))
+}
+
 var (
 	delay = regexp.MustCompile(`^(?:once )?in (.+)$`)
-	// interval has a length, and perhaps the hours in which it holds.
-	interval = regexp.MustCompile(`^(@?every |each )?(.+?)(?:,? (?:from |between )?(` + clockShape + `) ?(?:-|–|to|and|until) ?(` + clockShape + `))?$`)
-	amount   = regexp.MustCompile(`^(?:,? ?(?:and )?)(\d{1,9}(?:\.\d{1,3})? ?|half an |an? |one |)([a-z]+)`)
+	// interval has a length, and perhaps the hours and the days in which it holds.
+	interval = regexp.MustCompile(`^(@?every |each )?(.+?)(?:,? (?:from |between )?(` + clockShape + `) ?(?:-|–|to|and|until) ?(` + clockShape + `))?` +
+		`(?:,? (?:on )?((?:weekday|weekend|mon|tue|wed|thu|fri|sat|sun)[a-z, -]*))?$`)
+	amount = regexp.MustCompile(`^(?:,? ?(?:and )?)(\d{1,9}(?:\.\d{1,3})? ?|half an |an? |one |)([a-z]+)`)
 )
 
 func (s *Schedule) read(written string, now time.Time) error {
-	if cronShape.MatchString(written) {
+	if written = strings.TrimSuffix(written, "."); cronShape.MatchString(written) {
 		s.Cron = []string{written}
 		_, err := cronRule(written)
 		return err
@@ -75,29 +85,41 @@ func (s *Schedule) read(written string, now time.Time) error {
 		s.Once = now.Add(length)
 		return nil
 	}
-	if match := interval.FindStringSubmatch(strings.Replace(written, "hourly", "every hour", 1)); match != nil {
+	if match := interval.FindStringSubmatch(written); match != nil {
 		// "every day" and "every week" lack a time of day, which the phrase's reader says.
 		if length, ok := duration(match[2]); ok && (match[2][0] <= '9' || match[1] != "" && length < day) {
-			return s.readInterval(length, match[3], match[4], now)
+			s.Every, s.Start = length, now
+			return s.readHours(match[3], match[4], match[5])
 		}
 	}
 	return s.readPhrase(written, now)
 }
 
-func (s *Schedule) readInterval(length time.Duration, from, until string, now time.Time) error {
-	if s.Every, s.Start = length, now; from == "" {
+// readHours reads when an interval holds. Any of the three may be empty.
+func (s *Schedule) readHours(from, until, days string) (err error) {
+	if from == "" && days == "" {
 		return nil
 	}
-	opens, err := timeOfDay(from, "")
-	if err != nil {
-		return err
+	s.Hours = &Hours{Until: day - time.Second}
+	if from != "" {
+		if s.Hours.From, err = timeOfDay(from, ""); err != nil {
+			return err
+		}
+		if s.Hours.Until, err = timeOfDay(until, ""); err != nil {
+			return err
+		}
 	}
-	closes, err := timeOfDay(until, "")
-	if err == nil && (opens == closes || length >= day) {
-		err = errors.New("the hours must be a part of a day, and the interval shorter than a day")
+	if s.Hours.length() == 0 || s.Every >= day {
+		return errors.New("the hours must be a part of a day, and the interval shorter than a day")
 	}
-	s.Hours = &Hours{From: opens, Until: closes}
-	return err
+	var p phrase
+	for _, word := range words(days) {
+		if word != "and" && !p.takeWeekdays(word) {
+			return notUnderstood(word)
+		}
+	}
+	s.Hours.Days = p.weekdays
+	return nil
 }
 
 var units = map[string]time.Duration{

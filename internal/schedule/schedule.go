@@ -5,6 +5,7 @@
 package schedule
 
 import (
+	"slices"
 	"time"
 	_ "time/tzdata" // Containers often have no zone files.
 )
@@ -28,6 +29,8 @@ type Schedule struct {
 type Hours struct {
 	From  time.Duration `json:"from"`
 	Until time.Duration `json:"until"`
+	// Days are those on which it begins, if not all.
+	Days []time.Weekday `json:"days,omitempty"`
 }
 
 const day = 24 * time.Hour
@@ -36,6 +39,10 @@ func (h Hours) length() time.Duration { return (h.Until - h.From + day) % day }
 
 // opening returns when the hours last began, on the wall clock.
 func (h Hours) opening(wall time.Time) time.Time { return wall.Add(-h.From).Truncate(day).Add(h.From) }
+
+func (h Hours) opensOn(wall time.Time) bool {
+	return len(h.Days) == 0 || slices.Contains(h.Days, wall.Weekday())
+}
 
 // Location returns the schedule's zone.
 func (s Schedule) Location() *time.Location {
@@ -47,8 +54,12 @@ func (s Schedule) Location() *time.Location {
 
 // Active reports whether t is within the schedule's hours, if it has any.
 func (s Schedule) Active(t time.Time) bool {
+	if s.Hours == nil {
+		return true
+	}
 	wall := wallClock(t.In(s.Location()))
-	return s.Hours == nil || wall.Sub(s.Hours.opening(wall)) <= s.Hours.length()
+	opened := s.Hours.opening(wall)
+	return s.Hours.opensOn(opened) && wall.Sub(opened) <= s.Hours.length()
 }
 
 // After yields the times later than t, in order and in the schedule's zone.
@@ -98,8 +109,13 @@ func (s Schedule) stepper() func(time.Time) time.Time {
 
 func (s Schedule) nextWithinHours(wall time.Time) time.Time {
 	opened := s.Hours.opening(wall)
-	if into := (wall.Sub(opened)/s.Every + 1) * s.Every; into <= s.Hours.length() {
+	if into := (wall.Sub(opened)/s.Every + 1) * s.Every; into <= s.Hours.length() && s.Hours.opensOn(opened) {
 		return opened.Add(into)
 	}
-	return opened.Add(day)
+	for range 7 {
+		if opened = opened.Add(day); s.Hours.opensOn(opened) {
+			break
+		}
+	}
+	return opened
 }

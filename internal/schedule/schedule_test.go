@@ -31,19 +31,27 @@ func upcoming(s schedule.Schedule, from time.Time, count int, layout string) str
 func TestTheNextRunsOfEachForm(t *testing.T) {
 	for want, forms := range map[string][]string{
 		"Mon 18 06:30, Tue 19 06:30, Wed 20 06:30": {
-			"6:30am weekdays", "Weekdays at 6:30 AM", "every weekday at 06:30", "mon-fri 6:30 a.m.", "monday to friday at 6:30", "30 6 * * 1-5", "\uFEFF 30  6 * * MON-FRI\r\n",
+			"6:30am weekdays", "Weekdays at 6:30 AM", "every weekday at 06:30", "mon-fri 6:30 a.m.", "monday to friday at 6:30", "Weekdays, 6.30am.", "30 6 * * 1-5", "\uFEFF 30  6 * * MON-FRI\r\n",
 		},
-		"Sat 16 09:00, Sun 17 09:00, Mon 18 09:00": {"daily at 9am", "every day 9:00", "every morning at 9", "0 9 * * *", "0 9 * * 1-7", "0 9 * * mon-sun"},
+		"Sat 16 09:00, Sun 17 09:00, Mon 18 09:00": {"daily at 9am", "every day 9:00", "every morning at 9", "once a day at 9 o'clock in the morning", "0 9 * * *", "0 9 * * 1-7", "0 9 * * mon-sun"},
 		"Sun 17 00:00, Sun 24 00:00, Sun 31 00:00": {"0 0 * * 7", "@weekly", "sundays at midnight", "every sun 12am"},
 		"Fri 15 12:00, Fri 15 18:00, Mon 18 12:00": {"every monday and friday at noon and 6pm", "0 12,18 * * 1,5"},
 		"Fri 15 12:15, Fri 15 14:15, Fri 15 16:15": {"every 2h", "2h", "every 2 hours", "each 120 minutes", "@every 1h60m"},
 		"Fri 15 11:15, Fri 15 12:15, Fri 15 13:15": {"hourly", "every hour"},
 		"Fri 15 11:00, Sat 16 09:00, Sat 16 10:00": {"every 1h from 9am to 11am", "hourly 09:00-11:00", "every hour between 9:00 and 11:30"},
+		"Fri 15 11:00, Mon 18 09:00, Mon 18 10:00": {"every 1h from 9am to 11am on weekdays", "hourly 9 a.m. to 11 a.m., mon-fri", "every hour 9:00-11:00 on monday and friday"},
+		"Sat 16 00:00, Sat 16 12:00, Sun 17 00:00": {"every 12h on weekends"},
+		"Fri 15 10:45, Fri 15 11:15, Fri 15 11:45": {"every half hour", "every half an hour"},
+		"Fri 15 11:00, Fri 15 12:00, Fri 15 13:00": {"@hourly"},
+		"Wed 3 09:00, Fri 3 09:00, Sat 3 09:00":    {"every year on March 3rd at 9am", "every 3 mar 9:00"},
+		"Wed 3 09:00":                              {"March 3 at 9am", "9am on the 3rd of march", "3 mar 2027 9:00", "Mar 3, 2027, 9 AM"},
+		"Wed 5 09:00":                              {"jan 5 9am"},
+		"Fri 15 20:00":                             {"tonight at 8", "this evening at 8", "8pm tonight", "jan 15 20:00"},
 		"Fri 15 22:00, Sat 16 01:00, Sat 16 22:00": {"every 3h from 10pm to 2am"},
 		"Mon 1 08:00, Mon 1 08:00, Thu 1 08:00":    {"monthly on the 1st at 8am", "8am on the 1st of every month"},
 		"Sat 16 08:00, Mon 18 08:00, Mon 25 08:00": {"0 8 16 * mon"},
-		"Fri 15 10:45": {"in 30m", "in half an hour", "in 0.5h", "today at 10:45", "2027-01-15T10:45", "2027-01-15 10:45:00", "2027-01-15T16:45:00+01:00"},
-		"Sat 16 21:00": {"tomorrow 9pm", "tomorrow evening at 9", "9pm on 2027-01-16"},
+		"Fri 15 10:45":                             {"in 30m", "in half an hour", "in 0.5h", "today at 10:45", "2027-01-15T10:45", "2027-01-15 10:45:00", "2027-01-15T16:45:00+01:00"},
+		"Sat 16 21:00":                             {"tomorrow 9pm", "tomorrow evening at 9", "9pm on 2027-01-16"},
 	} {
 		for _, form := range forms {
 			s, err := schedule.Parse(form, newYork, friday)
@@ -58,10 +66,12 @@ func TestWhatIsUnclearIsRefusedWithExamples(t *testing.T) {
 	for why, forms := range map[string][]string{
 		"once or again":        {"9am", "monday 9am", "at noon"},
 		"no time of day":       {"", "daily", "every day", "every morning", "tomorrow", "weekdays", "2027-02-01"},
-		"before or after noon": {"weekdays at 6", "every 2", "every night at 11:00", "every 1h from 8 to 10"},
+		"before or after noon": {"weekdays at 6", "every 2", "tonight at 12:30", "daily at 2030", "every night at 11:00", "every 1h from 8 to 10"},
 		"not understood":       {"sometimes", "next friday 9am", "every other day at 9am", "03/04/2027 9am", "every 0m", "every 5ms", "2027-02-30 9am"},
-		"on which days":        {"weekly at 9am", "monthly 9am", "every monday the 1st at 9am"},
+		"on which days":        {"weekly at 9am", "monthly 9am", "yearly at 9am", "yearly on the 1st of the month at 9am", "every march at 9am", "every monday the 1st at 9am"},
 		"has passed":           {"today 9am", "2020-01-01T00:00:00Z"},
+		"no such day":          {"feb 30 9am"},
+		"shorter than a day":   {"every 2 weeks on monday"},
 		"never comes":          {"0 0 30 2 *"},
 		"five fields":          {"* * * *", "0 0 9 * * *", "TZ=UTC * * * *"},
 		"above maximum":        {"61 * * * *"},
@@ -128,7 +138,7 @@ func TestADailyJobRunsOnceOnEveryDay(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"6:30am weekdays", "every 2h", "in 1h 30m", "*/5 1-3,7 ? jan-mar 5-7/2", "0 , * * *", "every 30m from 10pm to 2am", "2027-03-14T02:30", "1st monthly noon"} {
+	for _, seed := range []string{"6:30am weekdays", "every 2h", "in 1h 30m", "*/5 1-3,7 ? jan-mar 5-7/2", "0 , * * *", "every 30m from 10pm to 2am", "2027-03-14T02:30", "1st monthly noon", "hourly 9am-5pm mon to fri", "3 mar 2030 9.30pm"} {
 		f.Add(seed, uint32(0))
 	}
 	f.Fuzz(func(t *testing.T, written string, minutes uint32) {
