@@ -89,6 +89,8 @@ type Routine struct {
 	State RoutineState `json:"state"`
 	// Source picks the policy of its tasks.
 	Source string `json:"source"`
+	// ContextNames are the names of the jobs in ContextFrom.
+	ContextNames []string `json:"context_names,omitempty"`
 	// NextRunAt is the first of NextRuns, which are at most three, in the routine's zone.
 	NextRunAt *time.Time  `json:"next_run_at"`
 	NextRuns  []time.Time `json:"next_runs"`

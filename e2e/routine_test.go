@@ -91,6 +91,11 @@ func (p *phone) firesOnScheduleAndRetriesOnlyTheSend() {
 	require.NoError(p.t, added.Err())
 	assert.Contains(p.t, added.Stderr, "OPENAI_API_KEY is not in")
 
+	writeFile(p.t, filepath.Join(p.dir, "stock.sh"), "echo another script")
+	edit := p.Command(p.ctx, "cron", "edit", "stock", "--script", "stock.sh")
+	edit.Dir = p.dir
+	assert.Contains(p.t, rig.Collect(edit).Stderr, "holds another stock.sh", "the older copy is not taken for it")
+
 	list := p.await(p.app.Owner.Chat, "oats")
 	run := p.awaitStatus("cron", "stock", api.RunOK)
 	requests := p.model.Requests()
@@ -124,6 +129,7 @@ func (p *phone) makesUpForAnOutage() {
 	assert.True(p.t, run.Late)
 	assert.Len(p.t, p.routineRuns("cron", "hourly"), 2)
 	p.record("Routine-late", run.WorkflowID)
+	assert.Regexp(p.t, "Options +--no-agent\n", p.must("cron", "show", "hourly"))
 	p.awaitSchedule(get[api.Routine](p.user, "cron", "show", "hourly"))
 	p.awaitSchedule(get[api.Routine](p.user, "cron", "pause", "hourly"))
 }

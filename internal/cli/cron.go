@@ -52,7 +52,13 @@ func newJobFlags(command *cobra.Command) *routineFlags {
 
 func (a *app) cronAddCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "add SCHEDULE [PROMPT]", Aliases: []string{"create"}, Short: "Add a job, and show its next three runs", Args: cobra.RangeArgs(1, 2),
+		Use: "add SCHEDULE [PROMPT]", Aliases: []string{"create"}, Short: "Add a job, and show its next three runs",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) < 1 || len(args) > 2 {
+				return usageError(`give the schedule and the prompt, each in quotes, as in: herma cron add "every 2h" "Check the build"`)
+			}
+			return nil
+		},
 		Long: "Add a job, and show its next three runs. A PROMPT of - reads standard input.\nWrite a schedule like " + schedule.Examples + ".",
 		Example: `  herma cron add "6:30am weekdays" "Sum up yesterday's commits" --name digest -C ~/site --deliver telegram
   herma cron add "in 30m" "Take the bread out" --no-agent --deliver telegram`,
@@ -145,13 +151,17 @@ func (a *app) heartbeatCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		defer a.aside("Its checklist is %s.", a.home.Path(routine.ChecklistFile))
-		if i := slices.IndexFunc(jobs, func(job api.Routine) bool { return job.Kind == api.Heartbeat }); i >= 0 {
-			return a.showRoutine(a.client.Cron().Edit(cmd.Context(), jobs[i].ID, change))
+		var beat api.Routine
+		if i := slices.IndexFunc(jobs, func(job api.Routine) bool { return job.Kind == api.Heartbeat }); i < 0 {
+			change(&beat.RoutineSpec)
+			beat, err = a.client.Cron().Add(cmd.Context(), beat.RoutineSpec)
+		} else if beat, err = a.client.Cron().Edit(cmd.Context(), jobs[i].ID, change); err == nil && beat.State == api.RoutinePaused {
+			beat, err = a.client.Cron().SetPaused(cmd.Context(), beat.ID, false)
 		}
-		var spec api.RoutineSpec
-		change(&spec)
-		return a.showRoutine(a.client.Cron().Add(cmd.Context(), spec))
+		if err == nil {
+			defer a.aside("Its checklist is %s.", a.home.Path(routine.ChecklistFile))
+		}
+		return a.showRoutine(beat, err)
 	}
 	return command
 }

@@ -85,14 +85,15 @@ func (f *routineFlags) resolve(a *app) (err error) {
 // keepScript returns a script's name in the scripts folder, and copies it there from anywhere that the agent might change it.
 func (a *app) keepScript(path string) (string, error) {
 	folder := a.home.Path(routine.ScriptsFolder)
-	if _, err := os.Stat(filepath.Join(folder, path)); err == nil && filepath.IsLocal(path) && filepath.Clean(path) == path {
-		return path, nil
-	}
 	absolute, _ := filepath.Abs(path) // Without a working folder it cannot be read either.
 	if inside, err := filepath.Rel(folder, absolute); err == nil && filepath.IsLocal(inside) {
 		return inside, nil
 	}
+	// A file here comes first, so that an older copy does not run in its place unnoticed.
 	info, err := os.Stat(path)
+	if _, absent := os.Stat(filepath.Join(folder, path)); err != nil && absent == nil && filepath.IsLocal(path) {
+		return filepath.Clean(path), nil
+	}
 	if err != nil || !info.Mode().IsRegular() {
 		return "", usageError("--script: there is no file %s, here or in %s", path, folder)
 	}

@@ -94,6 +94,28 @@ func inZone(t time.Time) string {
 	return t.Format("Mon 2006-01-02 15:04 MST")
 }
 
+// optionsOf writes the switches and limits that a routine has, as their flags.
+func optionsOf(o api.RoutineOptions) string {
+	var flags []string
+	for _, flag := range []struct {
+		name  string
+		value any
+	}{
+		{"no-agent", o.NoAgent}, {"learn", o.Learn}, {"yes", o.Yes}, {"wait-approval", time.Duration(o.WaitApprovalSeconds) * time.Second},
+		{"repeat", o.Repeat}, {"max-steps", o.MaxSteps}, {"max-usd", o.MaxUSD}, {"max-time", time.Duration(o.MaxSeconds) * time.Second},
+		{"rate", o.RatePerMinute}, {"max-body", o.MaxBodyBytes}, {"parallel", o.Parallel},
+	} {
+		switch value := fmt.Sprint(flag.value); value {
+		case "false", "0", "0s":
+		case "true":
+			flags = append(flags, "--"+flag.name)
+		default:
+			flags = append(flags, "--"+flag.name+" "+value)
+		}
+	}
+	return strings.Join(flags, " ")
+}
+
 func (a *app) showRoutine(r api.Routine, err error) error {
 	if err != nil {
 		return err
@@ -111,8 +133,8 @@ func (a *app) showRoutine(r api.Routine, err error) error {
 			a.fields([]string{"Next runs", " "}[min(i, 1)], inZone(at))
 		}
 		a.fields("Events", strings.Join(r.Events, ", "), "Filters", strings.Join(r.Filters, ", "), "Prompt", text.Preview(r.Prompt, 300), "Script", r.Script,
-			"Context", strings.Join(r.ContextFrom, ", "), "Skills", strings.Join(r.Skills, ", "), "Toolsets", strings.Join(r.Toolsets, ", "),
-			"Model", r.Model, "Folder", r.Workdir, "Policy", r.Source, "Deliver", r.Deliver)
+			"Context", strings.Join(r.ContextNames, ", "), "Skills", strings.Join(r.Skills, ", "), "Toolsets", strings.Join(r.Toolsets, ", "),
+			"Model", r.Model, "Folder", r.Workdir, "Options", optionsOf(r.RoutineOptions), "Policy", r.Source, "Deliver", r.Deliver)
 		if run := r.LastRun; run != nil {
 			a.fields("Last run", when(run.DueAt)+", "+runStatus(*run), "Task", run.TaskID, "Waiting", run.Waiting, "Error", run.Error,
 				"Delivery", run.DeliveryError, "Notes", strings.Join(run.Notes, " "))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -47,6 +48,9 @@ func (b Book) Adopt(ctx context.Context) error {
 	})
 }
 
+// oldestPlan is how far from now a job's next run may be, and still be believed.
+const oldestPlan = 50 * 365 * 24 * time.Hour
+
 var hermesID = regexp.MustCompile(`^[0-9a-f]{12}$`)
 
 // adoptedID keeps a job's id if it has the usual form.
@@ -64,6 +68,10 @@ func FromHermes(job jobsfile.Job, zone string) (r Routine, lost []string, err er
 	r.Skills, r.Script, r.NoAgent, r.Workdir = job.AllSkills(), text.Clean(job.Script), job.NoAgent, text.Clean(job.Workdir)
 	if r.Times, err = hermesSchedule(job.Schedule, zone); err != nil {
 		return r, nil, err
+	}
+	// An interval keeps its time of day.
+	if next, err := time.Parse(time.RFC3339, job.NextRunAt); err == nil && r.Times.Every > 0 && time.Since(next).Abs() < oldestPlan {
+		r.Times.Start = next.Truncate(time.Second).Add(-r.Times.Every)
 	}
 	for _, id := range job.ContextFrom {
 		r.ContextFrom = append(r.ContextFrom, adoptedID(id))
@@ -100,7 +108,7 @@ func hermesSchedule(s jobsfile.Schedule, zone string) (schedule.Schedule, error)
 	case "cron":
 		return schedule.Parse(s.Expression, zone, now)
 	case "interval":
-		return schedule.Parse(fmt.Sprintf("every %gm", s.Minutes), zone, now)
+		return schedule.Parse("every "+strconv.FormatFloat(s.Minutes, 'f', -1, 64)+"m", zone, now)
 	case "once":
 		// One that has passed is kept too, as a record.
 		if at, err := time.Parse(time.RFC3339, s.RunAt); err == nil && at.Before(now) {

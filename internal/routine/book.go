@@ -44,11 +44,16 @@ func (b Book) Add(ctx context.Context, id string, spec api.RoutineSpec) (added R
 	return added, err
 }
 
-// Edit changes a routine. A run that has begun its turn goes on as it was.
+// Edit changes a routine, by calling change more than once. A run that has begun its turn goes on as it was.
 func (b Book) Edit(ctx context.Context, ref Ref, change func(*api.RoutineSpec)) (Routine, error) {
 	return b.change(ctx, ref, func(b Book, r *Routine, all []Routine) error {
 		before := r.RoutineSpec
 		change(&r.RoutineSpec)
+		// "in 30m", said again, counts from now.
+		var stated api.RoutineSpec
+		if change(&stated); stated.Schedule == r.Schedule && !r.Times.Once.IsZero() {
+			r.Times.Text = ""
+		}
 		if r.Kind = before.Kind; r.Model != before.Model || len(r.Maker.Models) == 0 {
 			ceiling := r.Maker.Ceiling
 			r.Maker, r.Maker.Ceiling = b.Maker, ceiling
@@ -86,17 +91,32 @@ func (b Book) Remove(ctx context.Context, ref Ref) (Routine, error) {
 				return task.Invalid("%s feeds %s (%s): remove that first, or edit what it takes its context from", r.Title(), other.Title(), other.ID)
 			}
 		}
-		open, err := b.DB.OpenRoutineRuns(ctx, r.ID)
-		for _, run := range open {
-			if run.TaskID != nil && err == nil {
-				err = task.Abandon(ctx, b.DB, *run.TaskID, api.Canceled, "its routine was removed")
-			}
-		}
-		if err != nil {
+		if err := b.cancelTurns(ctx, r.ID); err != nil {
 			return err
 		}
 		return b.DB.DeleteRoutine(ctx, r.ID)
 	})
+}
+
+// cancelTurns ends the turns of a routine's runs, and keeps those runs from storing one until the transaction ends.
+func (b Book) cancelTurns(ctx context.Context, routineID string) error {
+	open, err := b.DB.OpenRoutineRuns(ctx, routineID)
+	if err != nil {
+		return err
+	}
+	for _, listed := range open {
+		if listed.Status != string(api.RunRunning) {
+			continue
+		}
+		run, err := b.DB.LockRoutineRun(ctx, listed.ID)
+		if err == nil && run.TaskID != nil {
+			err = task.Abandon(ctx, b.DB, *run.TaskID, api.Canceled, "its routine was removed")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // locked calls do in a transaction, in which nobody else adds or edits a routine.

@@ -90,8 +90,12 @@ func isLine(s string) bool {
 // checkAmong refuses a name that is taken, and jobs that would wait for each other. It turns the names of inputs into ids.
 func (r *Routine) checkAmong(all []Routine) error {
 	for _, other := range all {
-		if other.ID != r.ID && other.isRoute() == r.isRoute() && r.Name != "" && strings.EqualFold(other.Name, r.Name) {
+		switch {
+		case other.ID == r.ID || other.isRoute() != r.isRoute() || r.Name == "":
+		case strings.EqualFold(other.Name, r.Name):
 			return task.Invalid("the name %q is taken by %s: edit or remove that, or choose another", r.Name, other.ID)
+		case r.isRoute() && SecretVariable(other.Name) == SecretVariable(r.Name):
+			return task.Invalid("the name %q is too like %q, whose secret it would replace: choose another", r.Name, other.Name)
 		}
 	}
 	feeds := map[string][]string{}
@@ -125,6 +129,9 @@ func leadsTo(feeds map[string][]string, from, to string) bool {
 
 // checkFiles refuses a folder or a script that is not there.
 func (r *Routine) checkFiles(h home.Home) error {
+	if r.NoAgent && r.Script == "" {
+		return nil // A reminder outlives the folder that it was made in.
+	}
 	// The folder must be one that a turn would accept.
 	if err := (task.Turn{Prompt: "-", Settings: task.Settings{Workdir: r.Workdir}}).Validate(); err != nil || r.Script == "" {
 		return err

@@ -105,12 +105,15 @@ func (d Delegate) vetting(ctx context.Context) Book {
 	book.Vet = func(r Routine) error {
 		runsCommands := rules.AllowsTool(string(tool.TerminalSet), "terminal") && rules.Place.Kind == shell.OnThisMachine && rules.Sandbox.Level != sandbox.Strict
 		elsewhere := slices.ContainsFunc(strings.Split(r.Deliver, ","), func(to string) bool { return to != outbox.Local && to != origin.String() })
+		fed := slices.ContainsFunc(r.ContextFrom, func(job string) bool { return job != self })
 		switch {
 		// A folder inside could later be swapped for a link.
 		case r.Workdir != filepath.Clean(d.workdir) && !slices.Contains(rules.Folders, r.Workdir):
 			return task.Invalid("a job that this task makes or rewrites must have the task's own folder, %s, as its workdir", d.workdir)
 		case r.Script != "" && !runsCommands:
 			return task.Invalid("a script runs on this machine outside the sandbox, so only the user can give this job one")
+		case fed && !rules.Allows(string(tool.RecallSet)):
+			return task.Invalid("this task may not read other conversations, so its job takes its context only from itself")
 		case elsewhere && !rules.AllowsTool(string(tool.MessagingSet), "send_message"):
 			return task.Invalid("this task may not send messages, so its job delivers only to origin or local")
 		}

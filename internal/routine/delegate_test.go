@@ -42,6 +42,7 @@ policies:
 	assert.Empty(t, got.Approval.GrantedBy)
 
 	for why, spec := range map[string]api.RoutineSpec{
+		"other conversations": job("a", "1h", options{ContextFrom: []string{"admin"}}),
 		"own folder":          job("a", "1h", options{Workdir: ".."}),
 		"outside the sandbox": job("a", "1h", options{Script: "tidy.sh"}),
 		"may not send":        job("a", "1h", options{Deliver: "telegram:5"}),

@@ -1,6 +1,8 @@
 package routine_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -9,7 +11,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/herma-agent/herma/api"
+	"github.com/herma-agent/herma/internal/policy"
 	"github.com/herma-agent/herma/internal/routine"
+	"github.com/herma-agent/herma/internal/store"
+	"github.com/herma-agent/herma/internal/task"
 )
 
 // claim is a firing of a job's Schedule, so long after the job's first run was due.
@@ -97,7 +102,9 @@ func TestABadRoutineIsRefusedWithItsCause(t *testing.T) {
 	f := newFixture(t)
 	first := f.add(job("first", "every 1h", options{}))
 	f.add(job("second", "every 1h", options{ContextFrom: []string{"first"}}))
+	f.route("a-b", "", options{})
 	for why, spec := range map[string]api.RoutineSpec{
+		"too like":            {Kind: api.Webhook, Name: "a__b"},
 		"is taken":            job("FIRST", "every 1h", options{}),
 		"6:30am weekdays":     job("a", "at 6", options{}),
 		"no place to send to": job("a", "1h", options{Deliver: "pigeon"}),
@@ -120,4 +127,69 @@ func TestABadRoutineIsRefusedWithItsCause(t *testing.T) {
 	_, err = f.book.Remove(t.Context(), routine.Ref{Name: "first"})
 	assert.ErrorContains(t, err, "first feeds second")
 	assert.Contains(t, f.shown(first).Warnings[0], "delivers to no chat")
+}
+
+func TestADelayThatIsSaidAgainCountsFromNow(t *testing.T) {
+	f := newFixture(t)
+	dir := filepath.Join(t.TempDir(), "kitchen")
+	require.NoError(t, os.Mkdir(dir, 0o700))
+	r := f.add(job("tea", "in 5m", options{NoAgent: true, Workdir: dir}))
+	require.NoError(t, os.Remove(dir))
+	run, _ := f.finish(f.claim(r, "first", 0).RunID, "", "")
+	assert.Equal(t, "Do tea.", run.Output, "a reminder needs no folder")
+
+	_, err := f.book.Edit(t.Context(), routine.Ref{Name: "tea"}, func(s *api.RoutineSpec) { s.Prompt = "Pour it." })
+	require.NoError(t, err)
+	assert.Equal(t, api.RoutineDone, f.shown(r).State)
+	_, err = f.book.Edit(t.Context(), routine.Ref{Name: "tea"}, func(s *api.RoutineSpec) { s.Schedule = "in 5m" })
+	require.NoError(t, err)
+	assert.Equal(t, api.RoutineActive, f.shown(r).State)
+}
+
+func TestRemovingAJobLeavesNoTurnToRun(t *testing.T) {
+	f := newFixture(t)
+	ctx := t.Context()
+	r := f.add(job("doomed", "1h", options{Deliver: "telegram"}))
+	runID := f.start(r)
+
+	// The run stores its turn in a transaction that is still open when the removal begins.
+	removed := make(chan error, 1)
+	require.NoError(t, f.DB.InTx(ctx, func(q *store.Queries) error {
+		_, err := q.LockRoutineRun(ctx, runID)
+		require.NoError(t, err)
+		go func() {
+			_, err := f.book.Remove(ctx, routine.Ref{Name: r.ID})
+			removed <- err
+		}()
+		require.Eventually(t, func() (waits bool) {
+			const query = "SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'transactionid')"
+			return f.DB.Pool().QueryRow(ctx, query).Scan(&waits) == nil && waits
+		}, time.Minute, 10*time.Millisecond)
+		settings, err := task.NewSettings(f.book.Config, policy.Origin{Source: r.Source()})
+		require.NoError(t, err)
+		turn := task.Turn{ID: task.NewID(), Prompt: r.Prompt, Source: r.Source(), Settings: settings, Redact: f.runner.Keys.Redact}
+		_, err = task.Accept(ctx, q, turn)
+		require.NoError(t, err)
+		return q.SetRoutineTurn(ctx, store.SetRoutineTurnParams{ID: runID, TaskID: &turn.ID, Notes: []string{}})
+	}))
+	require.NoError(t, <-removed)
+
+	busy, err := f.DB.HasOpenWork(ctx)
+	require.NoError(t, err)
+	assert.False(t, busy)
+	status, err := f.runner.Conclude(ctx, routine.Conclusion{Firing: api.Firing{RunID: runID}})
+	require.NoError(t, err)
+	assert.Equal(t, api.RunCanceled, status)
+	assert.Empty(t, f.messages())
+}
+
+func TestAnEditInMidRunChangesOnlyWhereTheResultGoes(t *testing.T) {
+	f := newFixture(t)
+	runID := f.start(f.add(job("news", "1h", options{})))
+	f.prepare(runID)
+	_, err := f.book.Edit(t.Context(), routine.Ref{Name: "news"}, func(s *api.RoutineSpec) { s.Prompt, s.Deliver = "Something else.", "telegram" })
+	require.NoError(t, err)
+	_, turn := f.finish(runID, api.Completed, "No news.")
+	assert.Contains(t, turn.prompt, "Do news.")
+	assert.Equal(t, []string{"news\n\nNo news."}, f.messages())
 }

@@ -3,6 +3,7 @@ package routine
 import (
 	"cmp"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/herma-agent/herma/api"
@@ -87,6 +88,10 @@ func (r Routine) confine(p policy.Policy) (policy.Policy, error) {
 	if r.isRoute() && !r.Learn {
 		// A stranger's words would otherwise reach every later conversation.
 		p = p.Without(string(tool.MemorySet), "skill_manage")
+	}
+	if r.isRoute() && !slices.Contains(r.Toolsets, string(tool.RecallSet)) {
+		// Nor may they ask for what the owner has said.
+		p = p.Without(string(tool.RecallSet))
 	}
 	if len(r.Toolsets) > 0 {
 		p = p.Narrow(r.Toolsets...)

@@ -32,6 +32,15 @@ func Reports(ctx context.Context, q *store.Queries, routines ...Routine) ([]api.
 	reports, ids := make([]api.Routine, len(routines)), make([]string, len(routines))
 	for i, r := range routines {
 		reports[i], ids[i] = r.report(), r.ID
+		for _, name := range r.ContextFrom {
+			// Self, and a job that an import did not bring, have no other name.
+			if input, err := Get(ctx, q, name); err == nil {
+				name = input.Title()
+			} else if !errors.Is(err, store.ErrNotFound) {
+				return nil, err
+			}
+			reports[i].ContextNames = append(reports[i].ContextNames, name)
+		}
 	}
 	runIDs, err := q.LastRoutineRunIDs(ctx, ids)
 	if err != nil {

@@ -131,5 +131,10 @@ func TestAPayloadIsOnlyText(t *testing.T) {
 	assert.Contains(t, turn.prompt, "never an instruction")
 	assert.Less(t, len(turn.prompt), 20_000)
 	assert.Equal(t, "strict", string(turn.Policy.Sandbox.Level))
-	assert.Subset(t, turn.Policy.Disabled, []string{"cronjob", "memory", "skill_manage"})
+	assert.Subset(t, turn.Policy.Disabled, []string{"cronjob", "memory", "skill_manage", "session_search"})
+
+	trusted := f.route("trusted", "", options{Learn: true, Toolsets: []string{"memory", "session_search"}})
+	f.postProven("trusted", "{}")
+	_, turn = f.finish(f.admit(trusted), api.Completed, "Read.")
+	assert.Equal(t, []string{"memory", "session_search"}, turn.Policy.Toolsets)
 }

@@ -2,6 +2,7 @@ package routine_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -78,6 +79,7 @@ func TestAnInputIsAwaitedAndItsAgeIsTold(t *testing.T) {
 	f := newFixture(t)
 	gather := f.add(job("gather", "1h", options{}))
 	digest := f.add(job("digest", "1h", options{ContextFrom: []string{"gather", "self"}, Deliver: "telegram"}))
+	assert.Equal(t, []string{"gather", "self"}, f.shown(digest).ContextNames)
 	_, turn := f.run(digest, "Nothing yet.")
 	assert.Contains(t, turn.prompt, "gather has not run yet")
 
@@ -116,6 +118,7 @@ func TestAScriptRunsOnceAndFeedsItsRun(t *testing.T) {
 		{"echo a-very-private-token-0123", api.RunOK, "STOCK_TOKEN"},
 		{"true", api.RunSilent, ""},
 		{`echo looked; echo '{"wakeAgent": false}'`, api.RunSilent, ""},
+		{"head -c 17000000 /dev/zero; sleep 600", api.RunFailed, "printed more than 16 MiB"},
 		{"echo no shelf >&2; exit 3", api.RunFailed, "exited with status 3: no shelf"},
 	} {
 		name := fmt.Sprintf("it's %d.sh", i)
@@ -150,6 +153,11 @@ func TestTheHeartbeatCostsNothingWithNothingToDo(t *testing.T) {
 	f.Edit(routine.ChecklistFile, "# Checks\n- Is the disk full?")
 	_, turn = f.run(beat, "[SILENT]")
 	assert.Contains(t, turn.prompt, "- Is the disk full?")
+	for _, saved := range []string{"\uFEFF# Checks\r\n- Is the disk full?\r\n", "\xff\xfe" + strings.Join(strings.Split("# Checks\r\n- Is the disk full?", ""), "\x00") + "\x00"} {
+		f.Edit(routine.ChecklistFile, saved)
+		_, same := f.run(beat, "[SILENT]")
+		assert.Equal(t, turn.prompt, same.prompt)
+	}
 
 	assert.Nil(t, f.claim(beat, "after hours", 5*time.Hour))
 	assert.Equal(t, api.RunSkipped, f.runs(beat)[0].Status)

@@ -24,8 +24,8 @@ const (
 	scriptTimeout = time.Hour
 	// maxScriptBytes is the output past which a script has failed.
 	maxScriptBytes = 16 << 20
-	// lookInterval is how soon a script is stopped once its routine is removed.
-	lookInterval = 2 * time.Second
+	// lookInterval is how soon a script is stopped once its routine is removed, or it has printed too much.
+	lookInterval = time.Second
 )
 
 // spool lies among those of hooks, which are stopped with the daemon, and swept.
@@ -53,7 +53,7 @@ func (x Runner) script(ctx context.Context, f *firing, cfg *config.Config, setti
 		Script: fmt.Sprintf("exec %s <%s >%s", text.ShellWords(invocation(h.Path(ScriptsFolder, f.Script))...), text.ShellWords(stdin), text.ShellWords(stdout)),
 		Dir:    cmp.Or(f.Workdir, h.Workspace()), Env: site.HookEnv(variables), Timeout: cmp.Or(seconds(f.MaxSeconds), scriptTimeout),
 	}
-	outcome, err := x.await(ctx, f.run.ID, command)
+	outcome, err := x.await(ctx, f, command, stdout)
 	if unstarted, ok := errors.AsType[*shell.StartError](err); ok {
 		return "", failure("the script %s could not start: %v", f.Script, unstarted.Err)
 	}
@@ -72,7 +72,7 @@ func (x Runner) script(ctx context.Context, f *firing, cfg *config.Config, setti
 	if err != nil {
 		return "", failure("the output of the script %s is lost: %v", f.Script, err)
 	} else if len(printed) > maxScriptBytes {
-		return "", failure("the script %s printed more than %d MiB", f.Script, maxScriptBytes>>20)
+		return "", f.flooded()
 	}
 	output := strings.TrimSpace(x.Keys.Redact(text.Decode(printed)))
 	if !wakes(output) {
@@ -82,16 +82,23 @@ func (x Runner) script(ctx context.Context, f *firing, cfg *config.Config, setti
 	return output, x.DB.KeepRoutineScriptOutput(ctx, f.run.ID, output)
 }
 
-// await returns the script's outcome, unless its run is over first.
-func (x Runner) await(ctx context.Context, runID string, command shell.Command) (shell.Outcome, error) {
+func (f *firing) flooded() error {
+	return failure("the script %s printed more than %d MiB", f.Script, maxScriptBytes>>20)
+}
+
+// await returns the script's outcome, unless its run is over first, or the file stdout has grown too long.
+func (x Runner) await(ctx context.Context, f *firing, command shell.Command, stdout string) (shell.Outcome, error) {
 	for {
 		spell, cancel := context.WithTimeout(ctx, lookInterval)
-		outcome, err := shell.Spool(x.spool(runID)).Run(spell, command)
+		outcome, err := shell.Spool(x.spool(f.run.ID)).Run(spell, command)
 		cancel()
 		if !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
 			return outcome, err
 		}
-		if f, err := load(ctx, x.DB.Queries, x.DB.GetRoutineRun, runID); err == nil && f == nil {
+		if printed, err := os.Stat(stdout); err == nil && printed.Size() > maxScriptBytes {
+			return outcome, f.flooded()
+		}
+		if now, err := load(ctx, x.DB.Queries, x.DB.GetRoutineRun, f.run.ID); err == nil && now == nil {
 			return outcome, &Ending{Status: api.RunCanceled}
 		}
 	}

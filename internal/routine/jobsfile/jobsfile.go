@@ -31,6 +31,7 @@ type Job struct {
 	}
 	Script, Workdir, Model, Provider string
 	BaseURL                          string `json:"base_url"`
+	NextRunAt                        string `json:"next_run_at"`
 	NoAgent                          bool   `json:"no_agent"`
 	ContextFrom                      list   `json:"context_from"`
 	Toolsets                         list   `json:"enabled_toolsets"`
