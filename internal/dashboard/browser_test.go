@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -71,12 +72,14 @@ func TestAHostileTranscriptRunsAndLoadsNothing(t *testing.T) {
 	s.write("memories/MEMORY.md", attack, attack)
 
 	tab := s.browse("/")
+	require.NoError(t, tab.Screen(320, 640, "dark"))
 	isInert := func(page string) {
 		require.NoError(t, tab.Await("main", "<script>ran=1</script>"), page)
 		assert.Equal(t, "undefined", eval[string](t, tab, "typeof ran"), page)
 		assert.Empty(t, eval[[]string](t, tab, `[...document.querySelectorAll("main *")].filter(e =>
 			e.matches("script, img, image, iframe, link, style, meta, video, [style], [href]:not([href^='/']), [action]:not([action^='/'])") ||
 			e.getAttributeNames().some(name => name.startsWith("on"))).map(e => e.outerHTML)`), page)
+		assert.Equal(t, 320, eval[int](t, tab, "document.documentElement.scrollWidth"), "%s fits a small phone", page)
 	}
 	for _, page := range []string{
 		"/", "/conversations", "/conversations?q=" + url.QueryEscape(`"><script>ran=1</script>`), "/conversations/t_1", "/learned",
@@ -111,11 +114,21 @@ func TestALivePageKeepsWhatItsReaderIsDoing(t *testing.T) {
 	tab := s.browse("/tasks/t_1")
 	require.NoError(t, tab.Press("j\r/half a thought"))
 
+	// Animations last until the test ends them, however slow the machine is.
+	require.NoError(t, tab.Eval(`{ const animate = Element.prototype.animate;
+		Element.prototype.animate = function (frames) { return animate.call(this, frames, 1e9) }; 0 }`, nil))
+	const takesClicks = `(e => { const box = e.getBoundingClientRect(); return document.elementFromPoint(box.x + 9, box.y + 9) === e })
+		(document.querySelector("button[value=always]"))`
+
 	s.call("t_1", 2, "make test", "passed")
 	s.ask("a_1", "t_1", "rm -rf build")
 	require.NoError(t, tab.Await("#asks", "rm -rf build"))
 	require.NoError(t, tab.Await("details[open]", "built"))
 	assert.Contains(t, eval[string](t, tab, "document.activeElement.value"), "half a thought")
+
+	assert.False(t, eval[bool](t, tab, takesClicks), "a button that has just appeared was not aimed at")
+	require.NoError(t, tab.Eval(`for (const button of document.querySelectorAll("button")) button.getAnimations().forEach(a => a.finish())`, nil))
+	assert.True(t, eval[bool](t, tab, takesClicks))
 
 	assert.True(t, eval[bool](t, tab, `Boolean(window.approve = document.querySelector("button[value=once]"))`))
 	s.exec(`UPDATE approvals SET status = 'expired'`)
@@ -126,5 +139,8 @@ func TestALivePageKeepsWhatItsReaderIsDoing(t *testing.T) {
 	s.finish("t_1", api.Completed)
 	require.NoError(t, tab.Await("#status", "completed"))
 	assert.Contains(t, eval[string](t, tab, "document.activeElement.value"), "half a thought")
+
+	require.NoError(t, tab.Press(kb.Escape+"jjk"))
+	assert.Regexp(t, `^terminal\s+make\s*$`, eval[string](t, tab, "document.activeElement.innerText"), "Escape gives the keys back")
 	assert.Empty(t, tab.Complaints())
 }

@@ -94,11 +94,14 @@ func TestLongListsArePagedWithNothingLostOrRepeated(t *testing.T) {
 	const rowTitle = `class="row-link"[^>]*>([^<]+)<`
 	for path, pattern := range map[string]string{
 		"/": rowTitle, "/conversations": rowTitle, "/conversations?q=walrus": rowTitle, "/skills": rowTitle, "/skills?q=walrus": rowTitle,
-		"/routines": rowTitle, "/learned": `>cause ([^<]+)<`,
+		"/routines": rowTitle, "/learned": `> cause ([^<]+)<`,
 	} {
 		pages, _ := s.walk(path, "next", pattern)
 		assert.Greater(t, len(pages), 1, path)
 		assert.ElementsMatch(t, names, slices.Concat(pages...), path)
+	}
+	for _, path := range []string{"/?before=1", "/conversations?page=3", "/skills?page=3", "/routines?page=3", "/learned?before=1"} {
+		assert.Contains(t, s.get(path), "The list ends before this page", "%s must not say that there is nothing", path)
 	}
 }
 
@@ -155,6 +158,7 @@ func TestChangesAreUndoneAndRedone(t *testing.T) {
 	require.Equal(t, 303, undoLatest().status)
 	assert.Equal(t, first, s.Content(file))
 	assert.Equal(t, []string{"2"}, find(`id="r(\d+)" class="card undone"`, s.get("/learned")))
+	assert.Regexp(t, `(?s)undo of revision 2<.*>revision 2<`, s.get("/learned"), "the revision that a cause names can be found")
 	assert.Contains(t, s.post("/revisions/2/undo", nil).body, "undone already")
 	require.Equal(t, 303, undoLatest().status)
 	assert.Equal(t, second, s.Content(file))
@@ -168,6 +172,32 @@ func TestChangesAreUndoneAndRedone(t *testing.T) {
 		require.Equal(t, 303, undoLatest().status)
 		assert.NotContains(t, s.get(page), "Tea is at four")
 	}
+}
+
+func TestADeletedSkillKeepsAPageThatBringsItBack(t *testing.T) {
+	s := newSite(t)
+	const file, page = "skills/ops/deploy/SKILL.md", "/skills/deploy"
+	content := skillText("deploy", "Push.")
+	s.write(file, content, "a first way")
+	undoLatest := func() int { return s.post(find(`action="(/revisions/\d+/undo)"`, s.get(page))[0], nil).status }
+
+	require.Equal(t, 303, undoLatest())
+	assert.NoFileExists(t, s.Path(file))
+	assert.Regexp(t, `(?s)no longer in the library.*a first way`, s.get(page))
+	require.Equal(t, 303, undoLatest())
+	assert.Equal(t, content, s.Content(file))
+	assert.NotContains(t, s.get(page), "no longer in the library")
+}
+
+func TestWhatWaitsNamesItsTask(t *testing.T) {
+	s := newSite(t)
+	s.turn("t_1", "Clean up")
+	s.turn("t_2", "Paint it")
+	s.ask("a_1", "t_1", "rm -rf build")
+	require.NoError(t, s.DB.AddQuestion(t.Context(), store.AddQuestionParams{ID: "q_1", TaskID: "t_2", Question: "Red?", Choices: []string{}, WaitSeconds: 3600}))
+	const asker = `</h2>\s*<a href="/tasks/\w+#asks">([^<]+)`
+	assert.Equal(t, []string{"Clean up", "Paint it"}, find(asker, s.get("/")))
+	assert.Empty(t, find(asker, s.get("/tasks/t_1")), "a page does not link to itself")
 }
 
 func TestAPendingChangeIsMadeOrDropped(t *testing.T) {

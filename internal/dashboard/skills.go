@@ -146,7 +146,9 @@ func (d *dashboard) skill(v visit) (page, error) {
 		return page{}, err
 	}
 	opened, err := library.Open(ctx, v.PathValue("name"))
-	if err != nil {
+	if skill.IsRefusal(err) {
+		return d.formerSkill(v, library, err)
+	} else if err != nil {
 		return page{}, err
 	}
 	body := skillBody{Skill: opened.Summary}
@@ -177,4 +179,20 @@ func (d *dashboard) skill(v visit) (page, error) {
 		body.timeline, err = d.timeline(v, opened.Dir())
 	}
 	return page{Template: "skill", Section: "Skills", Title: opened.Name, Body: body}, err
+}
+
+type formerSkillBody struct {
+	Name string
+	timeline
+}
+
+// formerSkill is the page of one that has been deleted, from which it can be brought back. Without a past, the answer is missing.
+func (d *dashboard) formerSkill(v visit, library skill.Library, missing error) (page, error) {
+	body := formerSkillBody{Name: v.PathValue("name")}
+	versions, err := library.History(v.Context(), body.Name, 1)
+	if err != nil || len(versions) == 0 || len(versions[0].Files) > 0 {
+		return page{}, cmp.Or(err, missing)
+	}
+	body.timeline, err = d.timeline(v, versions[0].Dir)
+	return page{Template: "former-skill", Section: "Skills", Title: body.Name, Body: body}, err
 }

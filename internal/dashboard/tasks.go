@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -46,6 +47,27 @@ func (t taskRow) Tokens() int64 { return t.Usage.InputTokens + t.Usage.OutputTok
 type asks struct {
 	Approvals []api.Approval
 	Questions []api.Question
+	// Titles names, by id, the tasks that ask. On a task's own page it leaves that one out.
+	Titles map[string]string
+}
+
+func (d *dashboard) nameAskers(ctx context.Context, a *asks, except string) error {
+	var ids []string
+	for _, waiting := range a.Approvals {
+		ids = append(ids, waiting.TaskID)
+	}
+	for _, waiting := range a.Questions {
+		ids = append(ids, waiting.TaskID)
+	}
+	if ids = slices.DeleteFunc(ids, func(id string) bool { return id == except }); len(ids) == 0 {
+		return nil
+	}
+	askers, err := task.Reports(ctx, d.DB.Queries, ids)
+	a.Titles = map[string]string{}
+	for _, asker := range askers {
+		a.Titles[asker.ID] = cmp.Or(asker.Title, "Untitled")
+	}
+	return err
 }
 
 type tasksBody struct {
@@ -79,7 +101,10 @@ func (d *dashboard) tasks(v visit) (_ page, err error) {
 		return page{}, err
 	}
 	slices.Reverse(body.Asks.Approvals)
-	body.Asks.Questions, err = d.Client.Questions(ctx)
+	if body.Asks.Questions, err = d.Client.Questions(ctx); err != nil {
+		return page{}, err
+	}
+	err = d.nameAskers(ctx, &body.Asks, "")
 	return page{Template: "tasks", Section: "Tasks", Title: "Tasks", Live: true, Body: body}, err
 }
 
@@ -162,8 +187,10 @@ func (d *dashboard) readAsks(v visit, body *taskBody) error {
 			body.Settled = append(body.Settled, approval.Report(row))
 		}
 	}
-	body.Asks.Questions, err = question.Open(v.Context(), d.DB.Queries, body.ID)
-	return err
+	if body.Asks.Questions, err = question.Open(v.Context(), d.DB.Queries, body.ID); err != nil {
+		return err
+	}
+	return d.nameAskers(v.Context(), &body.Asks, body.ID)
 }
 
 func (d *dashboard) readOutcome(v visit, body *taskBody) error {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -90,11 +89,16 @@ func (t *Tab) run(actions ...chromedp.Action) error {
 // Go opens an address.
 func (t *Tab) Go(address string) error { return t.run(chromedp.Navigate(address)) }
 
-// Follow clicks the link or button that a selector finds, and waits for the page that this leads to.
+// Follow presses Enter on the link or button that a selector finds, and waits for the page that this leads to.
+// A click could miss, since a live page may move under it.
 func (t *Tab) Follow(selector string) error {
+	focus := fmt.Sprintf(`(e => (e?.focus(), e === document.activeElement))(document.querySelector(%s))`, text.JSON(selector))
+	if !t.eventually(focus) {
+		return t.failure("%s never took the focus", selector)
+	}
 	ctx, cancel := context.WithTimeout(t.ctx, patience)
 	defer cancel()
-	_, err := chromedp.RunResponse(ctx, chromedp.Click(selector, chromedp.ByQuery))
+	_, err := chromedp.RunResponse(ctx, chromedp.KeyEvent("\r"))
 	return err
 }
 
@@ -108,16 +112,27 @@ func (t *Tab) Eval(expression string, result any) error {
 
 // Await returns once the element that a selector finds shows a text.
 func (t *Tab) Await(selector, wanted string) error {
-	expression := fmt.Sprintf(`document.querySelector(%s)?.innerText ?? ""`, text.JSON(selector))
+	if !t.eventually(fmt.Sprintf(`document.querySelector(%s)?.innerText.includes(%s) ?? false`, text.JSON(selector), text.JSON(wanted))) {
+		return t.failure("%s never showed %q", selector, wanted)
+	}
+	return nil
+}
+
+// eventually reports whether a JavaScript expression comes to be true.
+func (t *Tab) eventually(expression string) bool {
 	for until := time.Now().Add(patience); t.ctx.Err() == nil && time.Now().Before(until); time.Sleep(100 * time.Millisecond) {
 		// Between two pages there is nothing to ask.
-		if shown := ""; t.Eval(expression, &shown) == nil && strings.Contains(shown, wanted) {
-			return nil
+		if holds := false; t.Eval(expression, &holds) == nil && holds {
+			return true
 		}
 	}
+	return false
+}
+
+func (t *Tab) failure(format string, args ...any) error {
 	var page string
 	_ = t.Eval("document.body.innerText", &page)
-	return fmt.Errorf("%s never showed %q; the page has:\n%s", selector, wanted, page)
+	return fmt.Errorf("%s; the page has:\n%s", fmt.Sprintf(format, args...), page)
 }
 
 // Screen sets the size of the window, and the colour scheme: "light" or "dark".

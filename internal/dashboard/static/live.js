@@ -5,6 +5,9 @@
 
 const RETRY_MS = 1000;
 const TOAST_MS = 6000;
+const SETTLE_MS = 700;
+/** Attributes that say what the reader has done, of which the server knows nothing. */
+const READERS_OWN = new Set(["open", "aria-busy"]);
 
 /** @param {string} id */
 const byID = (id) => document.getElementById(id);
@@ -28,7 +31,7 @@ function patch(shown, fresh) {
   if (shown.isEqualNode(fresh) || shown.hasAttribute("data-scripted")) return;
   for (const name of new Set([...shown.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
-    if (name === "open" || value === shown.getAttribute(name)) continue;
+    if (READERS_OWN.has(name) || value === shown.getAttribute(name)) continue;
     if (value === null) shown.removeAttribute(name);
     else shown.setAttribute(name, value);
   }
@@ -93,6 +96,20 @@ function keepingUp(change) {
   if (atEnd) scrollTo(0, root.scrollHeight);
 }
 
+/**
+ * A button that decides something takes no click just after it has appeared or moved: that click was aimed at something else.
+ * @param {() => void} change
+ */
+function settling(change) {
+  const buttons = () => [...document.querySelectorAll(".ask button, .timeline button")];
+  const tops = new Map(buttons().map((button) => [button, button.getBoundingClientRect().top]));
+  change();
+  for (const button of buttons()) {
+    if (Math.abs(button.getBoundingClientRect().top - (tops.get(button) ?? Infinity)) < 2) continue;
+    button.animate({ opacity: [0.3, 1], pointerEvents: ["none", "none"] }, SETTLE_MS);
+  }
+}
+
 function showDraft() {
   const stored = Number(byID("transcript")?.dataset.step);
   byID("draft")?.replaceChildren(draft.step > stored ? draft.text : "");
@@ -107,10 +124,10 @@ async function refresh() {
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("page");
     // What has been deleted is shown as gone. Any other failure may pass.
     if (!fresh || !(response.ok || response.status === 404)) throw new Error(response.statusText);
-    keepingUp(() => {
+    settling(() => keepingUp(() => {
       patch(page, fresh);
       showDraft();
-    });
+    }));
   } catch {
     reconnect();
   } finally {
@@ -157,14 +174,20 @@ function onKey(event) {
   if (target instanceof HTMLTextAreaElement && event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
     target.form?.requestSubmit();
   }
-  if (target instanceof HTMLTextAreaElement || target instanceof HTMLInputElement || event.ctrlKey || event.metaKey || event.altKey) return;
+  const inField = target instanceof HTMLTextAreaElement || target instanceof HTMLInputElement;
+  if (inField && event.key === "Escape" && !event.isComposing) target.blur();
+  if (inField || event.ctrlKey || event.metaKey || event.altKey) return;
   /** @type {HTMLElement | null | undefined} */
   let next;
   if (event.key === "/") {
     next = /** @type {HTMLElement | null} */ (document.querySelector("input[type=search], textarea"));
   } else if (event.key === "j" || event.key === "k") {
     const rows = /** @type {HTMLElement[]} */ ([...document.querySelectorAll(".row-link, main summary")]);
-    next = rows[rows.findIndex((row) => row === target) + (event.key === "j" ? 1 : -1)];
+    // The focus may be on something between two rows, or on nothing.
+    const from = document.activeElement ?? document.body;
+    if (event.key === "k") rows.reverse();
+    const side = event.key === "j" ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
+    next = rows.find((row) => from.compareDocumentPosition(row) & side);
   }
   if (next) {
     event.preventDefault();
