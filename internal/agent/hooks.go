@@ -27,8 +27,8 @@ func (a *Agent) runHooks(ctx context.Context, r *run, session store.Session, spo
 	input.SessionID, input.Cwd = r.SessionID, session.Cwd
 	input.Extra.TaskID, input.Extra.Source = r.ID, r.Source
 	runner := hook.Runner{Spool: spool, Dir: session.Workdir, Env: func() []string { return site.HookEnv(a.variables(r)) }}
-	// Removing the workspace must not be a way to stop hooks from starting.
-	if info, err := os.Stat(runner.Dir); err != nil || !info.IsDir() {
+	// Removing the workspace must not be a way to stop hooks from starting, and a hook, which has no sandbox, must not run what a guest wrote.
+	if info, err := os.Stat(runner.Dir); err != nil || !info.IsDir() || r.settings.Policy.Confined {
 		runner.Dir = string(a.Home)
 	}
 	verdict, err := runner.Run(ctx, r.settings.Policy.Hooks, input)

@@ -8,8 +8,9 @@ import (
 	"github.com/herma-agent/herma/internal/sandbox"
 )
 
-// guestToolsets run no command, and use none of the owner's logins. It is a list of what is allowed, so a new toolset is not in it.
-var guestToolsets = []string{"file", "memory", "skills", "session_search", "todo", "clarify", "web", "vision", "stt", "messaging"}
+// guestToolsets run no command, and use none of the owner's logins. Skills are left out, since they hold what the
+// owner's conversations taught. It is a list of what is allowed, so a new toolset is not in it.
+var guestToolsets = []string{"file", "memory", "session_search", "todo", "clarify", "web", "vision", "stt", "messaging"}
 
 // IsOwner reports whether tasks from origin share the owner's memory and past conversations.
 func IsOwner(cfg *config.Config, origin Origin) bool {

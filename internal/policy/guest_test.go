@@ -30,7 +30,7 @@ func TestAGuestGetsNothingThatIsGrantedToAllTasks(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, hasTerminal, rules.Allows("terminal"))
 		assert.True(t, rules.Confined && rules.RequiresSandbox())
-		assert.False(t, rules.Allows("mcp-mail") || rules.Allows("browser") || rules.AllowsTool("skills", "skill_manage"))
+		assert.False(t, rules.Allows("mcp-mail") || rules.Allows("browser") || rules.Allows("skills"))
 		assert.Empty(t, rules.Approval.GrantedBy)
 		assert.Empty(t, append(rules.Folders, rules.Grants.For()...))
 	}

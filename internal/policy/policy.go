@@ -24,7 +24,8 @@ type Policy struct {
 	Disabled []string `json:"disabled,omitempty"`
 	// Audience is whose memory and past conversations the task has. Empty is the owner.
 	Audience string `json:"audience,omitempty"`
-	// Confined keeps the file tools from reading on this machine what they may not write, but for skills and the task's output.
+	// Confined keeps the file tools from reading on this machine what they may not write, but for the task's output and any skills that it may use.
+	// It also keeps the web tools to public addresses, and hooks out of the task's folder.
 	Confined bool `json:"confined,omitempty"`
 	// Folders may be written as the workspace may.
 	Folders []string    `json:"folders,omitempty"`

@@ -60,12 +60,15 @@ func (s *Site) localZones(ctx context.Context) (zones []zone) {
 	}
 	sealed := slices.Clone(zones[before:])
 
-	if rules.Sandbox.Sealed {
+	switch {
+	case rules.Sandbox.Sealed:
 		// The program holds the cases of the bundled skills.
 		self, _ := os.Executable()
 		add(hidden, h.Path("skills"), h.Path("memories"), cmp.Or(self, string(h)))
 		add(readOnly, rules.Sandbox.ReadOnly...)
-	} else {
+	case rules.Confined && !rules.Allows("skills"):
+		add(hidden, h.Path("skills"))
+	default:
 		add(readOnly, h.Path("skills"))
 	}
 	if s.strict() {

@@ -15,7 +15,7 @@ const searchedSessions = 500
 
 func startAnew(_ context.Context, s *State, _ string) (Outcome, error) {
 	outcome := Outcome{Switched: true, Text: "This is a new conversation."}
-	if last := s.Request.SessionID; last != "" {
+	if last := s.Request.SessionID; last != "" && s.Audience == "" {
 		outcome.Text += " " + code("/resume "+last) + " goes back."
 	}
 	s.Request.SessionID = ""
@@ -83,7 +83,10 @@ func undo(ctx context.Context, s *State, _ string) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	said := "Took back: " + brief(undone.Prompt) + "\n\nIf it changed files, they stay so until " + code("/rollback "+undone.TaskID) + "."
+	said := "Took back: " + brief(undone.Prompt)
+	if s.Audience == "" {
+		said += "\n\nIf it changed files, they stay so until " + code("/rollback "+undone.TaskID) + "."
+	}
 	return Outcome{Text: said, Draft: undone.Prompt}, nil
 }
 

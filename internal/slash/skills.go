@@ -16,8 +16,11 @@ func (s State) usableSkills(ctx context.Context) ([]api.Skill, error) {
 	return slices.DeleteFunc(all, func(skill api.Skill) bool { return skill.Hidden != "" || skill.State == "archived" }), err
 }
 
-// skillCommands returns a command for each skill whose name is free to be one.
+// skillCommands returns a command for each skill whose name is free to be one. A guest learns of none.
 func skillCommands(ctx context.Context, s State) (commands []Command, err error) {
+	if s.Audience != "" {
+		return nil, nil
+	}
 	usable, err := s.usableSkills(ctx)
 	for _, skill := range usable {
 		if _, taken := builtin(skill.Name); taken || !IsCommand("/"+skill.Name) {

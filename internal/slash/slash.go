@@ -182,5 +182,8 @@ func help(_ context.Context, s *State, _ string) (Outcome, error) {
 			list = append(list, code(strings.TrimSpace("/"+c.Name+" "+c.Usage))+" "+c.Summary)
 		}
 	}
-	return say("%s", bullets(append(list, "`/SKILL [TASK]` Use a skill")))
+	if s.Audience == "" {
+		list = append(list, "`/SKILL [TASK]` Use a skill")
+	}
+	return say("%s", bullets(list))
 }

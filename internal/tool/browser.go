@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/herma-agent/herma/internal/browser"
-	"github.com/herma-agent/herma/internal/netguard"
 )
 
 // compactBytes bounds the snapshot that comes with every action.
@@ -35,8 +34,7 @@ func browserTool[P any](s spec[P]) Tool {
 }
 
 func (c *Call) browserSettings() browser.Settings {
-	cfg := c.Config()
-	return browser.Settings{Browser: cfg.Browser, Dial: netguard.From(cfg).DialContext, Redact: c.Secrets.Redact}
+	return browser.Settings{Browser: c.Config().Browser, Dial: c.addressGuard().DialContext, Redact: c.Secrets.Redact}
 }
 
 // lender is [browser.Pool.Use] or [browser.Pool.Open].

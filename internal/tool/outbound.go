@@ -35,9 +35,16 @@ func (c *Call) maySend(texts ...string) error {
 	return nil
 }
 
+// addressGuard keeps a guest to public addresses: the private ones that the owner has allowed are the owner's own.
+func (c *Call) addressGuard() netguard.Guard {
+	if c.Policy.Confined {
+		return netguard.Guard{}
+	}
+	return netguard.From(c.Config())
+}
+
 func (c *Call) fetcher() web.Fetcher {
-	cfg := c.Config()
-	return web.Fetcher{Guard: netguard.From(cfg), Timeout: cfg.Web.Timeout}
+	return web.Fetcher{Guard: c.addressGuard(), Timeout: c.Config().Web.Timeout}
 }
 
 // fetchFile downloads for a tool that, unlike the web tools, is also there in a task with no network.
