@@ -62,5 +62,7 @@ func (a *app) showBot(bot api.Bot) {
 	a.fields("  owner", strings.Join(bot.Owners, ", "), "  home", bot.HomeChannel)
 	if len(bot.Owners) == 0 {
 		a.fields("  owner", "nobody, so all are guests: `herma gateway setup "+bot.App+" --owner ID` names you")
+	} else if bot.HomeChannel == "" {
+		a.fields("  home", "none: the command /sethome chooses the chat that it is given in")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
@@ -13,7 +14,9 @@ import (
 
 	"github.com/herma-agent/herma/internal/config"
 	"github.com/herma-agent/herma/internal/gateway/bots"
+	"github.com/herma-agent/herma/internal/gateway/platform"
 	"github.com/herma-agent/herma/internal/outbox"
+	"github.com/herma-agent/herma/internal/policy"
 	"github.com/herma-agent/herma/internal/text"
 )
 
@@ -69,6 +72,9 @@ func (a *app) askApp(args []string) (name string, err error) {
 
 // setUpBot saves nothing until all is checked.
 func (a *app) setUpBot(ctx context.Context, name string, chosen botChoice) error {
+	if err := chosen.check(name); err != nil {
+		return err
+	}
 	cfg, err := config.Load(a.home)
 	if err != nil {
 		return err
@@ -86,35 +92,60 @@ func (a *app) setUpBot(ctx context.Context, name string, chosen botChoice) error
 	}
 	if !chosen.untested {
 		botName, err := bots.Identify(ctx, bot)
-		if err != nil {
-			return errors.New("nothing was saved, since " + name + " did not take the token: " + err.Error())
+		if errors.Is(err, platform.ErrUnauthorized) {
+			return fmt.Errorf("nothing was saved: %w", err)
+		} else if err != nil {
+			return fmt.Errorf("nothing was saved, since the token could not be tried; --no-test saves it all the same: %w", err)
 		}
 		a.aside("The bot is %s.", botName)
 	}
-	if chosen.owner == "" && a.interactive() {
-		if chosen.owner, err = a.ask("Your user id there (empty if you don't know it)", ""); err != nil {
+	hasOwner := len(policy.Owners(cfg, name)) > 0
+	if chosen.owner == "" && !hasOwner && a.interactive() {
+		if chosen.owner, err = a.askOwner(); err != nil {
 			return err
 		}
-	}
-	if err := chosen.check(name); err != nil {
-		return err
 	}
 	if err := a.saveBot(bot, chosen); err != nil {
 		return err
 	}
 	a.say("Saved. A running daemon connects within seconds; `herma up` starts one, and `herma service install` keeps it running.")
-	if chosen.owner == "" {
+	switch {
+	case chosen.owner == "" && !hasOwner:
 		a.say("To be known as its owner, send the bot a message, and run the command that it answers with, adding --owner.")
+	case name != config.Telegram && chosen.home == "" && bot.HomeChannel == "":
+		a.say("To choose the chat that routines deliver to, give the bot the command /sethome there.")
 	}
 	return nil
 }
 
+// askOwner asks until the answer is an id or nothing, so that a slip does not cost the token that was typed.
+func (a *app) askOwner() (string, error) {
+	for {
+		id, err := a.ask("Your user id there (empty if you don't know it)", "")
+		if err != nil || id == "" {
+			return "", err
+		}
+		if err = checkUserID(id); err == nil {
+			return id, nil
+		}
+		a.warn("%v", err)
+	}
+}
+
 var userID = regexp.MustCompile(`^[A-Z0-9]{1,40}$`)
+
+// checkUserID quotes little of a wrong one, which may be a token that was pasted in the wrong place.
+func checkUserID(id string) error {
+	if userID.MatchString(id) {
+		return nil
+	}
+	return usageError("%q is no user id: those are numbers, or on Slack like U012AB3CD. Without one, pair by a message to the bot", text.Preview(id, 12))
+}
 
 func (c botChoice) check(app string) error {
 	for _, id := range c.users() {
-		if !userID.MatchString(id) {
-			return usageError("%q is no user id: those are numbers, or on Slack like U012AB3CD. Without one, pair by a message to the bot", text.Preview(id, 40))
+		if err := checkUserID(id); err != nil {
+			return err
 		}
 	}
 	if c.home != "" {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/herma-agent/herma/api"
 	"github.com/herma-agent/herma/internal/config"
+	"github.com/herma-agent/herma/internal/policy"
 	"github.com/herma-agent/herma/internal/text"
 )
 
@@ -54,12 +55,19 @@ func (a *app) pairingApproveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			standing := "a guest, with a memory of their own"
 			if isOwner {
-				standing = "the owner, with your memory, conversations and tools"
 				if err := a.makeOwner(paired); err != nil {
 					return err
 				}
+			}
+			// A policy outlasts a pairing that was revoked.
+			cfg, err := config.Load(a.home)
+			if err != nil {
+				return err
+			}
+			standing := "a guest, with a memory of their own"
+			if policy.IsOwner(cfg, policy.Origin{Source: paired.App + ":" + paired.UserID}) {
+				standing = "the owner, with your memory, conversations and tools"
 			}
 			return a.show(paired, func() { a.say("%s (%s:%s) is in, as %s.", paired.UserName, paired.App, paired.UserID, standing) })
 		},

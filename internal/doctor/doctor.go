@@ -181,7 +181,7 @@ func (e *exam) database(ctx context.Context, dsn string) error {
 			e.note("tasks", Warn, "%s %s is paused: %s", task.Kind, task.ID, task.Waiting)
 		}
 	}
-	return errors.Join(err, e.routines(ctx, db.Queries))
+	return errors.Join(err, e.routines(ctx, db.Queries), e.outbox(ctx, db.Queries))
 }
 
 func (e *exam) temporal(ctx context.Context, info daemon.Info) error {

@@ -9,6 +9,8 @@ import (
 	"github.com/herma-agent/herma/internal/gateway/platform"
 	"github.com/herma-agent/herma/internal/outbox"
 	"github.com/herma-agent/herma/internal/policy"
+	"github.com/herma-agent/herma/internal/store"
+	"github.com/herma-agent/herma/internal/text"
 )
 
 // gateway checks each bot that is on. An app that cannot be reached is no failure, since the bot connects when it can.
@@ -37,4 +39,20 @@ func (e *exam) gateway(ctx context.Context, cfg *config.Config) {
 			e.note(bot.App, Warn, "gateway.allow_all_users lets anyone spend your model's budget: set budget.daily_usd")
 		}
 	}
+}
+
+// outbox names the apps whose messages have failed, or are held up.
+func (e *exam) outbox(ctx context.Context, q *store.Queries) error {
+	for _, app := range config.ChatApps() {
+		state, err := q.BotState(ctx, app)
+		switch {
+		case err != nil:
+			return err
+		case state.Unsent > 0 && !state.Served:
+			e.note("outbox", Warn, "%s for %s cannot be sent until its bot is connected", text.Count(state.Unsent, "message"), app)
+		case state.SendError != "":
+			e.note("outbox", Warn, "%s has %s waiting, and %d failed in the last day: %s", app, text.Count(state.Unsent, "message"), state.Failed, state.SendError)
+		}
+	}
+	return nil
 }

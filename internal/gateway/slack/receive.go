@@ -78,8 +78,8 @@ func (l *listener) run(ctx context.Context, socket *socketmode.Client) error {
 	}
 }
 
-func (l *listener) cannotOpen(err error) error {
-	return fmt.Errorf("opening a socket with the app-level token: %w", l.explain(err))
+func (a *Adapter) cannotOpen(err error) error {
+	return fmt.Errorf("opening a socket with the app-level token: %w", a.explain(err))
 }
 
 // take passes over what it can't read, which no retry would change.

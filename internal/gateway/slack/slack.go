@@ -55,7 +55,7 @@ func New(options Options) (*Adapter, error) {
 		return nil, err
 	}
 	a.endpoint = strings.TrimSuffix(base, "/api") + "/api/"
-	a.api = slackapi.New(a.token, slackapi.OptionAPIURL(a.endpoint), slackapi.OptionHTTPClient(wire.Client()))
+	a.api = slackapi.New(a.token, slackapi.OptionAppLevelToken(a.appToken), slackapi.OptionAPIURL(a.endpoint), slackapi.OptionHTTPClient(wire.Client()))
 	return a, nil
 }
 
@@ -64,11 +64,16 @@ func (*Adapter) Traits() platform.Traits {
 	return platform.Traits{Name: "slack", Gap: 1200 * time.Millisecond, GroupGap: 1200 * time.Millisecond, MaxFileBytes: maxUpload}
 }
 
-// Identify implements [platform.Adapter].
+// Identify tries the app-level token too, by asking for the address of a socket that it leaves unused.
 func (a *Adapter) Identify(ctx context.Context) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, wire.CallTimeout)
+	defer cancel()
 	me, err := a.identity(ctx)
 	if err != nil {
 		return "", err
+	}
+	if _, _, err := a.api.StartSocketModeContext(ctx); err != nil {
+		return "", a.cannotOpen(err)
 	}
 	return me.User, nil
 }

@@ -48,9 +48,11 @@ func TestEachTokenIsNamedWhenItIsWrong(t *testing.T) {
 	require.ErrorContains(t, err, "starts with xapp-")
 	bot, err := slack.New(slack.Options{Token: app.Token(), AppToken: "xapp-wrong", BaseURL: app.URL() + "/api/"})
 	require.NoError(t, err)
-	err = bot.Receive(t.Context(), &platformtest.Inbox{})
-	require.ErrorIs(t, err, platform.ErrUnauthorized)
-	require.ErrorContains(t, err, "app-level token")
+	_, unidentified := bot.Identify(t.Context())
+	for _, err := range []error{unidentified, bot.Receive(t.Context(), &platformtest.Inbox{})} {
+		require.ErrorIs(t, err, platform.ErrUnauthorized)
+		require.ErrorContains(t, err, "app-level token")
+	}
 }
 
 func TestAnEventIsAcknowledgedOnlyOnceItIsStored(t *testing.T) {
