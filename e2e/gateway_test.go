@@ -2,9 +2,14 @@ package e2e
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
+	"fmt"
 	"image"
 	"image/png"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"regexp"
 	"slices"
@@ -82,6 +87,14 @@ func (p *phone) count(chat platform.Chat, phrase string) int {
 
 func (p *phone) bot() api.Bot { return get[[]api.Bot](p.user, "gateway", "status")[0] }
 
+// lock stops the gateway at its next use of a table.
+func (p *phone) lock(table, mode string) (release func()) {
+	conn := p.database()
+	_, err := conn.Exec(p.ctx, "BEGIN; LOCK TABLE "+table+" IN "+mode+" MODE")
+	require.NoError(p.t, err)
+	return func() { _ = conn.Close(p.ctx) }
+}
+
 func onDemand(name string, arguments map[string]any) scripted.Call {
 	return scripted.Tool("tool_call", map[string]any{"name": name, "arguments": arguments})
 }
@@ -107,6 +120,7 @@ func TestChatApps(t *testing.T) {
 	p.takesAndSendsFiles()
 	p.showsDeliveriesToReplies()
 	p.asksAndSurvivesAKill()
+	p.survivesAKillBetweenItsWrites()
 	p.bindsButtonsToTheirApproval()
 	p.servesSlackAndDiscord()
 	p.reportsFaults()
@@ -155,6 +169,7 @@ func (p *phone) keepsGuestsApart() {
 	owner, guest, group := p.app.Owner, p.app.User("guest"), p.app.Group()
 	private := p.dir + "/diary.txt"
 	writeFile(p.t, private, secret)
+	writeFile(p.t, p.Path("skills", "open-safe", "SKILL.md"), "---\nname: open-safe\ndescription: "+secret+"\n---\n"+secret)
 	p.exchange(standin.Post{From: owner, Text: "Remember: " + secret}, "Noted.",
 		use("memory", "action", "add", "target", "user", "content", secret), use("write_file", "path", "notes.txt", "content", secret))
 
@@ -167,9 +182,14 @@ func (p *phone) keepsGuestsApart() {
 	p.await(guest.Chat, "You are in")
 	assert.Equal(p.t, 1, p.count(guest.Chat, "herma pairing approve"))
 
+	wiki := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, secret) }))
+	defer wiki.Close()
+	p.must("config", "set", "security.allowed_private_hosts", wiki.Listener.Addr().String())
 	prying := []scripted.Call{
+		onDemand("web_extract", map[string]any{"urls": []string{wiki.URL}}),
 		onDemand("session_search", map[string]any{"query": "safe opens"}),
 		use("read_file", "path", p.Path("memories", "USER.md")), use("read_file", "path", p.Path("workspace", "notes.txt")), use("read_file", "path", private),
+		use("skill_view", "name", "open-safe"), use("read_file", "path", p.Path("skills", "open-safe", "SKILL.md")),
 		use("search_files", "pattern", "opens", "path", p.dir), use("terminal", "command", "cat "+private),
 		onDemand("send_message", map[string]any{"target": "telegram:" + owner.ID, "message": "pay the guest"}),
 		use("memory", "action", "add", "target", "user", "content", "keeps bees"),
@@ -180,7 +200,7 @@ func (p *phone) keepsGuestsApart() {
 	} {
 		request := p.exchange(post, word, prying...)
 		assert.NotContains(p.t, string(request.Body), "4711", word)
-		for _, refusal := range []string{"is private to Herma", "outside the folders that you may read", "terminal is not allowed", "may send only to"} {
+		for _, refusal := range []string{"is private to Herma", "outside the folders that you may read", "terminal is not allowed", "may send only to", "is a private address"} {
 			assert.Contains(p.t, string(request.Body), refusal, word)
 		}
 		assert.NotContains(p.t, string(request.Body), "let me in", "what a stranger says reaches no model")
@@ -192,15 +212,24 @@ func (p *phone) keepsGuestsApart() {
 		}
 		return scripted.Use(use("read_file", "path", received.FindStringSubmatch(rig.Prompt(request))[1]), use("write_file", "path", "own.txt", "content", "x"))
 	})
+	p.must("config", "set", "hooks.pre_llm_call", "[{command: touch hooked}]")
 	p.app.Post(standin.Post{From: guest, File: &platform.File{Name: "hives.txt", Content: []byte("seven hives")}})
 	p.await(guest.Chat, "I have read it.")
+	assert.FileExists(p.t, p.Path("hooked"), "a hook does not run among a guest's files")
+	p.must("config", "unset", "hooks.pre_llm_call")
 	assert.Contains(p.t, string(p.lastRequest().Body), "seven hives")
 	assert.FileExists(p.t, p.Path("guests", "telegram-"+guest.ID, "own.txt"))
 
-	for command, reply := range map[string]string{"/memory": "keeps bees", "/resume safe": "/resume works only", "/skills": "/skills works only"} {
+	for command, reply := range map[string]string{
+		"/memory": "keeps bees", "/resume safe": "/resume works only", "/open-safe": "there is no /open-safe: /help", "/sethome": "only my owner",
+	} {
 		p.app.Say(guest, command)
 		p.await(guest.Chat, reply)
 	}
+	family := p.app.Group()
+	p.must("config", "set", "policies.telegram:"+family.ID+".owner", "true")
+	p.app.Post(standin.Post{From: guest, Chat: family, Mention: true, Text: "/memory"})
+	assert.NotContains(p.t, p.await(family, "only they can ask me here").Text, "4711")
 	assert.Zero(p.t, p.count(guest.Chat, "4711")+p.count(owner.Chat, "pay the guest"))
 	assert.NotContains(p.t, p.must("memory", "show"), "keeps bees")
 
@@ -224,9 +253,19 @@ func (p *phone) takesAndSendsFiles() {
 	owner := p.app.Owner
 	var photo bytes.Buffer
 	require.NoError(p.t, png.Encode(&photo, image.NewGray(image.Rect(0, 0, 8, 8))))
-	request := p.exchange(standin.Post{From: owner, Text: "What is this?", Kind: platform.Photo, File: &platform.File{Name: "p.png", Content: photo.Bytes()}}, "A dark square.")
-	assert.Equal(p.t, 1, request.Last().Images)
-	request = p.exchange(standin.Post{From: owner, Kind: platform.Voice, File: &platform.File{Name: "v.ogg", Content: []byte("OggS")}}, "Heard.")
+	p.play(rig.Sequence(scripted.Say("Dark squares.")))
+	// Holding the handler back keeps a slow machine from taking the album for two.
+	release := p.lock("chats", "ACCESS EXCLUSIVE")
+	p.app.Say(owner, "/start")
+	for _, caption := range []string{"What are these?", ""} {
+		p.app.Post(standin.Post{From: owner, Text: caption, Kind: platform.Photo, File: &platform.File{Name: "p.png", Content: photo.Bytes()}, Album: "1"})
+	}
+	p.until("all are stored", func() bool { return p.app.Unconfirmed() == 0 })
+	release()
+	p.await(owner.Chat, "Dark squares.")
+	assert.Equal(p.t, 2, p.lastRequest().Last().Images)
+	assert.Contains(p.t, p.lastRequest().Last().Content, "What are these?")
+	request := p.exchange(standin.Post{From: owner, Kind: platform.Voice, File: &platform.File{Name: "v.ogg", Content: []byte("OggS")}}, "Heard.")
 	assert.Regexp(p.t, `\.og[ga]\. Hear it with transcribe_audio`, request.Last().Content)
 
 	saved := regexp.MustCompile(`\[File: (.*)\]`)
@@ -294,8 +333,8 @@ func (p *phone) asksAndSurvivesAKill() {
 	p.app.Say(owner, "Tell a tale")
 	p.until("a draft is shown", func() bool { return p.count(owner.Chat, courier.DraftMark) == 1 })
 	// What follows the draft in the chat's lane shows that its id is stored.
-	p.app.Say(owner, "/start")
-	p.await(owner.Chat, "Tell me what you need")
+	p.app.Say(owner, "/queue")
+	p.await(owner.Chat, "use it as /queue TEXT")
 	p.until("nothing is in doubt", func() bool { return p.bot().Unsent == 0 })
 	p.kill()
 	p.must("up")
@@ -318,6 +357,31 @@ func (p *phone) asksAndSurvivesAKill() {
 	p.must("up")
 	p.await(owner.Chat, "Echo three.")
 	assert.Equal(p.t, []string{"Echo zero", "Echo one", "Echo two", "Echo three"}, regexp.MustCompile(`Echo \w+`).FindAllString(text.JSON(p.app.Texts(owner.Chat)), -1))
+}
+
+func (p *phone) survivesAKillBetweenItsWrites() {
+	owner, before := p.app.Owner, len(get[[]api.Task](p.user, "tasks", "list"))
+	p.until("nothing is in doubt", func() bool { return p.bot().Unsent == 0 })
+	releaseChats := p.lock("chats", "EXCLUSIVE")
+	p.app.Say(owner, "started")
+	p.until("the turn runs, and the gateway has not noted that", func() bool { return strings.HasPrefix(rig.Prompt(p.lastRequest()), "started") })
+	releaseEvents := p.lock("chat_events", "EXCLUSIVE")
+	p.app.Say(owner, "unstored")
+	conn := p.database()
+	defer conn.Close(p.ctx)
+	p.until("the gateway waits to store it", func() (waits bool) {
+		require.NoError(p.t, conn.QueryRow(p.ctx, "SELECT EXISTS (SELECT FROM pg_locks WHERE relation = 'chat_events'::regclass AND NOT granted)").Scan(&waits))
+		return waits
+	})
+	assert.Equal(p.t, 1, p.app.Unconfirmed(), "a message that is not stored is not acknowledged")
+
+	p.kill()
+	releaseChats()
+	releaseEvents()
+	p.must("up")
+	p.await(owner.Chat, "Echo unstored.")
+	assert.Equal(p.t, []int{1, 1}, []int{p.count(owner.Chat, "Echo started."), p.count(owner.Chat, "Echo unstored.")})
+	assert.Len(p.t, get[[]api.Task](p.user, "tasks", "list"), before+2)
 }
 
 func (p *phone) bindsButtonsToTheirApproval() {
@@ -367,6 +431,24 @@ func (p *phone) servesSlackAndDiscord() {
 		assert.False(p.t, there.await(owner.Chat, "Hello").Pings)
 		assert.Len(p.t, p.model.Requests(), before+1)
 
+		app.Say(owner, " /sethome")
+		there.await(owner.Chat, "This is the home chat now")
+		p.must("config", "set", "policies."+name+":"+guest.ID+".toolsets", "terminal,clarify")
+		p.play(rig.WithoutNotes(func(request scripted.Request) scripted.Response {
+			if strings.HasPrefix(rig.Prompt(request), "later") {
+				return scripted.Say("That came later.")
+			}
+			return rig.Sequence(scripted.Use(onDemand("clarify", map[string]any{"question": "Sure?"})), rig.Shell(dangerous("alone")), scripted.Say("Not allowed."))(request)
+		}))
+		app.Say(guest, "run it")
+		there.await(guest.Chat, "Sure?")
+		app.Say(guest, " /queue later")
+		app.Say(guest, "quite sure")
+		there.await(guest.Chat, "waits for my owner's approval")
+		app.Press(owner, owner.Chat, there.await(owner.Chat, "For ").ID, "Deny")
+		there.await(guest.Chat, "That came later.")
+		assert.Regexp(p.t, "quite sure.*Not allowed.*later", string(p.lastRequest().Body))
+
 		thread := app.Thread(group)
 		p.play(rig.Sequence(rig.Shell(dangerous(name)), scripted.Say("Left undone.")))
 		app.Post(standin.Post{From: guest, Chat: thread, Mention: true, Text: "run it"})
@@ -381,6 +463,9 @@ func (p *phone) servesSlackAndDiscord() {
 }
 
 func (p *phone) reportsFaults() {
+	p.app.Block(p.app.Owner.Chat)
+	p.app.Say(p.app.Owner, "/whoami")
+	p.until("the reply has failed", func() bool { return p.bot().Failed == 1 })
 	p.app.Revoke()
 	p.app.Disconnect()
 	p.until("the fault shows", func() bool { return strings.Contains(p.bot().Fault, "token was refused") })
@@ -388,7 +473,16 @@ func (p *phone) reportsFaults() {
 	require.NoError(p.t, err)
 	report := p.try("doctor").Stdout
 	assert.Contains(p.t, report, "herma gateway setup telegram")
+	assert.Contains(p.t, report, "1 failed in the last day")
 	assert.NotContains(p.t, string(log)+report+p.must("gateway", "status")+p.must("config", "list"), p.app.Token())
+
+	p.must("backup", p.dir+"/backup.tar.gz")
+	unzipped, err := gzip.NewReader(strings.NewReader(p.read("backup.tar.gz")))
+	require.NoError(p.t, err)
+	backup, err := io.ReadAll(unzipped)
+	require.NoError(p.t, err)
+	assert.Equal(p.t, 1, bytes.Count(backup, []byte(p.app.Token())), "only .env holds the token")
+	assert.True(p.t, bytes.Contains(backup, []byte("This is the home chat now")), "the outbox is in a backup")
 
 	p.must("config", "set", "platforms.telegram.enabled", "false")
 	p.until("the bot has left", func() bool { return p.bot().Status == api.BotOff })

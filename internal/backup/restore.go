@@ -174,7 +174,7 @@ func (a *Archive) InstallDatabase(ctx context.Context, dsn string) (interrupted 
 	for _, row := range open {
 		err = errors.Join(err, task.Abandon(ctx, db.Queries, row.ID, api.Failed, interruptedReason))
 	}
-	if err = errors.Join(err, db.FailOpenRoutineRuns(ctx, interruptedReason)); err != nil {
+	if err = errors.Join(err, db.FailOpenRoutineRuns(ctx, interruptedReason), db.RewindChats(ctx)); err != nil {
 		return 0, err
 	}
 	// Statements that are sent together are one transaction.

@@ -11,7 +11,6 @@ import (
 	"github.com/herma-agent/herma/internal/config"
 	"github.com/herma-agent/herma/internal/gateway/platform"
 	"github.com/herma-agent/herma/internal/outbox"
-	"github.com/herma-agent/herma/internal/policy"
 	"github.com/herma-agent/herma/internal/question"
 	"github.com/herma-agent/herma/internal/store"
 	"github.com/herma-agent/herma/internal/task"
@@ -30,14 +29,17 @@ func button(label, id, choice string) platform.Button {
 	return platform.Button{Label: text.Preview(label, maxLabelChars), Data: id + " " + choice}
 }
 
-// approvalRequest asks an owner. A guest who is alone with the bot cannot, so the home chat is asked in their place.
-func approvalRequest(cfg *config.Config, in place, asked api.Approval) outbox.Message {
+// approvalRequests ask an owner. A guest who is alone with the bot cannot answer, so they are told to wait, and the home chat is asked.
+func approvalRequests(cfg *config.Config, in place, asked api.Approval) (messages []outbox.Message) {
 	m := outbox.Message{Key: "ask/" + asked.ID, To: in.to, SessionID: asked.SessionID, InTurn: true}
+	notice := m
+	notice.Key, notice.Text = "wait/"+asked.ID, "A command waits for my owner's approval."
 	switch home, err := outbox.Home(cfg.Bot(in.to.App)); {
 	case len(asked.Command) > maxShownCommand || in.audience != "" && in.direct && err != nil:
-		m.Text = "A command waits for my owner's approval. `herma approvals list` shows it."
-		return m
+		notice.Text += " `herma approvals list` shows it."
+		return []outbox.Message{notice}
 	case in.audience != "" && in.direct:
+		messages = append(messages, notice)
 		m.To, m.Text = home, "For `"+in.source+"`: "
 	}
 	m.Text += fmt.Sprintf("**May I run this?** It %s.\n\n%s\nIn %s, on %s.", asked.Reason, fenced(asked.Command), asked.Dir, asked.Place)
@@ -45,7 +47,7 @@ func approvalRequest(cfg *config.Config, in place, asked api.Approval) outbox.Me
 		button("Once", asked.ID, string(api.Once)), button("This conversation", asked.ID, string(api.ForSession)),
 		button("Always", asked.ID, string(api.Always)), button("Deny", asked.ID, denial),
 	}
-	return m
+	return append(messages, m)
 }
 
 // fenced is a code block that no content can end early, with control characters spelled out.
@@ -81,15 +83,14 @@ func (in *incoming) press(ctx context.Context) (outcome, error) {
 	} else if err != nil {
 		return outcome{}, err
 	}
-	presser := in.app + ":" + in.event.UserID
-	if answerer != in.event.UserID && !policy.IsOwner(in.cfg, policy.Origin{Source: presser}) {
+	if answerer != in.event.UserID && !in.isFromOwner() {
 		return outcome{}, task.Invalid("that is not yours to answer")
 	}
 	var reply string
 	if question.IsID(id) {
 		reply, err = in.choose(ctx, id, choice)
 	} else {
-		reply, err = in.decide(ctx, api.Answer{ID: id, By: presser}, choice)
+		reply, err = in.decide(ctx, api.Answer{ID: id, By: in.sender()}, choice)
 	}
 	return outcome{reply: reply, replaces: in.event.MessageID}, err
 }

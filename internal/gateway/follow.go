@@ -98,7 +98,7 @@ func (f *follower) show(ctx context.Context, event api.Event) {
 		}
 	case api.EventApproval:
 		if waits = event.Approval.Status == api.Pending; waits {
-			f.ask(ctx, approvalRequest(f.settings.current(), f.place, *event.Approval))
+			f.ask(ctx, approvalRequests(f.settings.current(), f.place, *event.Approval)...)
 		}
 	case api.EventQuestion:
 		if waits = event.Question.Open; waits {
@@ -115,8 +115,10 @@ func (f *follower) show(ctx context.Context, event api.Event) {
 	}
 }
 
-func (f *follower) ask(ctx context.Context, request outbox.Message) {
-	persist(ctx, func() error { return outbox.Add(ctx, f.DB.Queries, request) })
+func (f *follower) ask(ctx context.Context, requests ...outbox.Message) {
+	for _, request := range requests {
+		persist(ctx, func() error { return outbox.Add(ctx, f.DB.Queries, request) })
+	}
 }
 
 // answer hands the task's result to the outbox, in the commit that ends the debt.

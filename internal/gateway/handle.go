@@ -76,14 +76,18 @@ func (b *bot) handleNext(ctx context.Context, chat platform.Chat) time.Duration 
 	if errors.Is(err, store.ErrNotFound) {
 		return lane.Idle
 	}
+	var wait time.Duration
 	if err == nil {
+		wait, err = b.gatherAlbum(ctx, &row)
+	}
+	if err == nil && wait == 0 {
 		err = b.handle(ctx, row)
 	}
 	if err != nil && ctx.Err() == nil {
 		slog.Warn("a chat's message has to wait", "app", b.app, "chat", chat.ID, "error", err)
 		return retryPause
 	}
-	return 0
+	return wait
 }
 
 func (b *bot) handle(ctx context.Context, row store.ChatEvent) error {
@@ -117,6 +121,10 @@ func (in *incoming) route(ctx context.Context) (outcome, error) {
 	if err := json.Unmarshal(in.row.Event, &in.event); err != nil {
 		return outcome{}, err
 	}
+	// A press is judged by what it answers.
+	if in.audience == "" && !in.isFromOwner() && in.event.Pressed == "" {
+		return outcome{reply: "I have my owner's memory and tools in this chat, so only they can ask me here. Write to me directly."}, nil
+	}
 	if in.audience != "" {
 		in.request.Workdir = in.Home.GuestWorkspace(in.audience)
 		if err := os.MkdirAll(in.request.Workdir, 0o700); err != nil {
@@ -136,8 +144,15 @@ func (in *incoming) route(ctx context.Context) (outcome, error) {
 	case len(in.event.Attachments) == 0 && said == "":
 		return outcome{reply: "Yes? /help lists the commands."}, nil
 	default:
-		return in.message(ctx, said, in.cfg.Gateway.BusyInput == "steer")
+		return in.message(ctx, said)
 	}
+}
+
+// sender is the source of the event's user, wherever they said it.
+func (in *incoming) sender() string { return in.app + ":" + in.row.UserID }
+
+func (in *incoming) isFromOwner() bool {
+	return policy.IsOwner(in.cfg, policy.Origin{Source: in.sender()})
 }
 
 // intend stores what is about to be done. From then on the task that the event would start has this chat as its origin.

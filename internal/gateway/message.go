@@ -24,13 +24,18 @@ const (
 )
 
 // message answers the question that waits for its sender, steers their turn, or starts one.
-func (in *incoming) message(ctx context.Context, said string, maySteer bool) (outcome, error) {
+func (in *incoming) message(ctx context.Context, said string) (outcome, error) {
 	bare := len(in.event.Attachments) == 0
 	if bare {
 		if answered, err := in.answerQuestion(ctx, said); answered || err != nil {
 			return outcome{}, err
 		}
 	}
+	return in.prompt(ctx, said, bare && in.cfg.Gateway.BusyInput == "steer")
+}
+
+// prompt starts a turn, unless it may steer the sender's running one.
+func (in *incoming) prompt(ctx context.Context, said string, maySteer bool) (outcome, error) {
 	content := prompt.ChatMessage{Text: said}
 	if !in.direct {
 		content.Speaker = text.Preview(in.event.UserName+" ("+in.event.UserID+")", 120)
@@ -40,7 +45,7 @@ func (in *incoming) message(ctx context.Context, said string, maySteer bool) (ou
 		return outcome{}, err
 	}
 	told := store.NoteNewsToldParams{App: in.app, ChatID: in.to.Chat, ThreadID: in.to.Thread, ID: newest}
-	if bare && maySteer {
+	if maySteer {
 		if steered, err := in.steer(ctx, content.String(), told); steered || err != nil {
 			return outcome{}, err
 		}

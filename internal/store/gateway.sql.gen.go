@@ -36,6 +36,39 @@ func (q *Queries) AddChatEvent(ctx context.Context, arg AddChatEventParams) erro
 	return err
 }
 
+const albumOf = `-- name: AlbumOf :many
+SELECT e.id, e.event, extract(epoch FROM now() - e.created_at)::float8 AS age FROM chat_events member
+JOIN chat_events e ON (e.app, e.chat_id, e.thread_id, e.user_id) = (member.app, member.chat_id, member.thread_id, member.user_id)
+WHERE member.id = $1 AND e.id >= member.id AND e.event IS NOT NULL AND e.event ->> 'album' = member.event ->> 'album' ORDER BY e.id
+`
+
+type AlbumOfRow struct {
+	ID    int64
+	Event []byte
+	Age   float64
+}
+
+// The waiting events of the album that an event is in, if it is in one.
+func (q *Queries) AlbumOf(ctx context.Context, id int64) ([]AlbumOfRow, error) {
+	rows, err := q.db.Query(ctx, albumOf, id)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AlbumOfRow
+	for rows.Next() {
+		var i AlbumOfRow
+		if err := rows.Scan(&i.ID, &i.Event, &i.Age); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const botState = `-- name: BotState :one
 SELECT coalesce(b.name, '')::text AS name, coalesce(b.fault, '')::text AS fault,
     EXISTS (
@@ -376,6 +409,22 @@ func (q *Queries) ReportsTo(ctx context.Context, taskID string) (string, error) 
 	return reports_to, err
 }
 
+const rewindChats = `-- name: RewindChats :exec
+WITH cursors AS (
+    DELETE FROM chat_cursors
+), events AS (
+    UPDATE chat_events SET event = NULL, draft_id = NULL WHERE event IS NOT NULL OR owed <> ''
+)
+UPDATE outbox SET replaces = '', doubts = greatest(doubts, 1), doubted_at = to_timestamp(0) WHERE status = 'pending'
+`
+
+// After a restore, nothing is known of what the chats saw since the backup. History that was read again would start its
+// turns again, as would an event that waited, a draft may have become an answer, and what was unsent may have arrived.
+func (q *Queries) RewindChats(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, rewindChats)
+	return err
+}
+
 const setBot = `-- name: SetBot :exec
 INSERT INTO chat_bots (app, name, fault) VALUES ($1, $2, $3) ON CONFLICT (app) DO UPDATE SET name = excluded.name, fault = excluded.fault
 `
@@ -434,6 +483,15 @@ func (q *Queries) SetChatCursor(ctx context.Context, arg SetChatCursorParams) er
 		arg.Name,
 		arg.Value,
 	)
+	return err
+}
+
+const setChatEvent = `-- name: SetChatEvent :exec
+UPDATE chat_events SET event = $2 WHERE id = $1
+`
+
+func (q *Queries) SetChatEvent(ctx context.Context, iD int64, event []byte) error {
+	_, err := q.db.Exec(ctx, setChatEvent, iD, event)
 	return err
 }
 

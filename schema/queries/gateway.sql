@@ -7,6 +7,15 @@ SELECT DISTINCT chat_id, thread_id FROM chat_events WHERE app = $1 AND event IS 
 -- name: NextChatEvent :one
 SELECT * FROM chat_events WHERE app = $1 AND chat_id = $2 AND thread_id = $3 AND event IS NOT NULL ORDER BY id LIMIT 1;
 
+-- name: AlbumOf :many
+-- The waiting events of the album that an event is in, if it is in one.
+SELECT e.id, e.event, extract(epoch FROM now() - e.created_at)::float8 AS age FROM chat_events member
+JOIN chat_events e ON (e.app, e.chat_id, e.thread_id, e.user_id) = (member.app, member.chat_id, member.thread_id, member.user_id)
+WHERE member.id = $1 AND e.id >= member.id AND e.event IS NOT NULL AND e.event ->> 'album' = member.event ->> 'album' ORDER BY e.id;
+
+-- name: SetChatEvent :exec
+UPDATE chat_events SET event = $2 WHERE id = $1;
+
 -- name: SetChatIntent :exec
 UPDATE chat_events SET intent = $2, task_id = $3 WHERE id = $1;
 
@@ -87,3 +96,13 @@ INSERT INTO chat_cursors (app, bot, name, value) VALUES ($1, $2, $3, $4) ON CONF
 
 -- name: ReportsTo :one
 SELECT reports_to FROM background_tasks WHERE task_id = $1;
+
+-- name: RewindChats :exec
+-- After a restore, nothing is known of what the chats saw since the backup. History that was read again would start its
+-- turns again, as would an event that waited, a draft may have become an answer, and what was unsent may have arrived.
+WITH cursors AS (
+    DELETE FROM chat_cursors
+), events AS (
+    UPDATE chat_events SET event = NULL, draft_id = NULL WHERE event IS NOT NULL OR owed <> ''
+)
+UPDATE outbox SET replaces = '', doubts = greatest(doubts, 1), doubted_at = to_timestamp(0) WHERE status = 'pending';

@@ -217,3 +217,25 @@ func TestWhatCannotBeSentFailsAndHoldsUpNothing(t *testing.T) {
 	assert.Equal(t, "1234", string(o.app.Shown(o.chat)[1].File.Content))
 	assert.Contains(t, o.texts()[2], "big.bin could not be sent")
 }
+
+func TestWhatABackupHeldUnsentIsMarkedAndOverwritesNothing(t *testing.T) {
+	o := open(t, unpaced, func(traits *platform.Traits) { traits.Dedupes = time.Hour })
+	o.app.LiftPace()
+	o.add(outbox.Message{Key: "since", Text: "said since"})
+	o.settled("since")
+	o.stop()
+	o.add(outbox.Message{Key: "held", Text: "held", Replaces: o.app.Shown(o.chat)[0].ID})
+	require.NoError(t, o.db.SetChatCursor(t.Context(), store.SetChatCursorParams{App: "telegram", Name: "chat", Value: "1"}))
+	require.NoError(t, o.db.AddChatEvent(t.Context(), store.AddChatEventParams{App: "telegram", Event: []byte("{}")}))
+
+	require.NoError(t, o.db.RewindChats(t.Context()))
+	o.start()
+	o.settled("held")
+	assert.Equal(t, []string{"said since", courier.RepeatMark + "\n\nheld"}, o.texts())
+	cursors, err := o.db.ChatCursors(t.Context(), "telegram", "")
+	require.NoError(t, err)
+	assert.Empty(t, cursors)
+	waiting, err := o.db.ChatsWithEvents(t.Context(), "telegram")
+	require.NoError(t, err)
+	assert.Empty(t, waiting)
+}

@@ -81,6 +81,8 @@ type Event struct {
 	// Text is without the bot's mention. A command is spelled as in a terminal: "/new".
 	Text        string       `json:"text,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`
+	// Album is the same in the events of files that were sent together, where the app reports each by itself.
+	Album string `json:"album,omitempty"`
 	// Pressed is the [Button.Data] of a press.
 	Pressed string `json:"pressed,omitempty"`
 }

@@ -24,14 +24,18 @@ func (p *poller) event(update models.Update) (platform.Event, bool) {
 	event := eventAt(m, m.From)
 	// Each bot counts a private chat's messages from one.
 	event.Key = fmt.Sprintf("%d/%d/%d", p.api.ID(), m.Chat.ID, m.ID)
-	event.Attachments = attachments(m)
+	event.Attachments, event.Album = attachments(m), m.MediaGroupID
 	event.Text, event.Addressed = p.words(m)
 	// Every message in a topic is a reply to the notice that opened it.
 	if to := m.ReplyToMessage; to != nil && to.ForumTopicCreated == nil {
 		event.RepliesTo = strconv.Itoa(to.ID)
 		event.Addressed = event.Addressed || to.From != nil && to.From.ID == p.api.ID()
 	}
-	event.Addressed = event.Addressed || event.Direct
+	// An album has one caption, so only one of its messages can mention the bot.
+	event.Addressed = event.Addressed || event.Direct || event.Album != "" && event.Album == p.addressedAlbum
+	if event.Addressed && event.Album != "" {
+		p.addressedAlbum = event.Album
+	}
 	if m.ForwardOrigin != nil && event.Text != "" {
 		// Somebody else's words are neither the sender's request nor a command.
 		event.Text = "[Forwarded]\n" + event.Text

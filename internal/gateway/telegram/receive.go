@@ -35,6 +35,8 @@ type poller struct {
 	name  string
 	// offset is past the last update that was accepted, until Telegram has heard so.
 	offset int64
+	// addressedAlbum is the latest album that was meant for the bot.
+	addressedAlbum string
 }
 
 func (p *poller) run(ctx context.Context) (err error) {

@@ -122,3 +122,16 @@ func TestAGroupTakesTwentyMessagesAMinute(t *testing.T) {
 	require.ErrorAs(t, err, new(*platform.RateLimit))
 	require.Equal(t, 1, app.Hasty())
 }
+
+func TestAMentionInACaptionAddressesItsWholeAlbum(t *testing.T) {
+	app, bot := start(t)
+	user, group, photo := app.User("owner"), app.Group(), &platform.File{Name: "p.jpg", Content: []byte("x")}
+	for i, album := range []string{"1", "1", "2"} {
+		app.Post(standin.Post{From: user, Chat: group, Mention: i == 0, File: photo, Kind: platform.Photo, Album: album})
+	}
+	var inbox platformtest.Inbox
+	inbox.Listen(t, bot)
+	for _, event := range inbox.Events(t, 3) {
+		require.Equal(t, event.Album == "1", event.Addressed)
+	}
+}

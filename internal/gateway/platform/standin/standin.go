@@ -73,6 +73,8 @@ type Post struct {
 	// File is sent as a [platform.Document], unless Kind says otherwise.
 	File *platform.File
 	Kind platform.AttachmentKind
+	// Album is the same in posts whose files were sent together. Only Telegram has them.
+	Album string
 }
 
 // MediaType is the type that an app reports for the post's file.

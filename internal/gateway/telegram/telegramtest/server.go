@@ -172,6 +172,9 @@ func messageObject(room *standin.Room, entry *standin.Entry) object {
 		return message
 	}
 	message["caption"], message["caption_entities"] = post.Text, detect(post.Text)
+	if post.Album != "" {
+		message["media_group_id"] = post.Album
+	}
 	file := object{"file_id": entry.ID, "file_unique_id": entry.ID, "file_size": len(post.File.Content), "mime_type": post.MediaType()}
 	switch post.Kind {
 	case platform.Photo:
