@@ -21,8 +21,9 @@ import (
 )
 
 const (
-	tidyPrompt = "Throw away the files in the slug repository that git does not track."
-	drillSkill = "stamping"
+	tidyPrompt  = "Throw away the files in the slug repository that git does not track."
+	amendPrompt = "Note in your skill for tagged tests that go vet needs the tag too."
+	drillSkill  = "stamping"
 )
 
 // script adds to the story's what fills the rest of the dashboard.
@@ -32,6 +33,14 @@ func script(request scripted.Request) scripted.Response {
 		return drill.Script(request)
 	case strings.HasPrefix(rig.Prompt(request), tidyPrompt):
 		return rig.Sequence(rig.Shell("git status --short"), rig.Shell("git clean -fd"), scripted.Say("That is settled."))(request)
+	case strings.HasPrefix(rig.Prompt(request), amendPrompt):
+		return rig.Sequence(
+			scripted.Use(scripted.Tool("skill_view", map[string]any{"name": story.SkillName})),
+			scripted.Use(scripted.Tool("skill_manage", map[string]any{
+				"action": "patch", "name": story.SkillName, "old_string": "## Pitfalls\n", "new_string": "## Pitfalls\ngo vet needs the tag too.\n",
+			})),
+			scripted.Say("I have proposed the change, and it waits for your approval."),
+		)(request)
 	}
 	return story.Script(request)
 }
@@ -54,7 +63,7 @@ func (d demo) setPrices(ctx context.Context) error {
 	return d.quietly(ctx, price("input", "3"), price("cached_input", "0.3"), price("output", "15"))
 }
 
-// fill gives each page something that the story has not: evidence, routines, and a command that waits.
+// fill gives each page something that the story has not: evidence, routines, and a change and a command that wait.
 func (d demo) fill(ctx context.Context) error {
 	fmt.Println("\n== 4. It measures a skill, keeps a schedule, and asks before a dangerous command")
 	// Trials need the strict sandbox.
@@ -71,6 +80,8 @@ func (d demo) fill(ctx context.Context) error {
 		[]string{"memory", "add", "--target", "user", "Prefers short answers, with the command that shows the result."},
 		[]string{"cron", "add", "6:30am weekdays", "Run the tests of the slug repository, and say whether they pass.", "--name", "morning-tests", "--workdir", d.repository},
 		[]string{"cron", "run", "--wait", "morning-tests"},
+		[]string{"config", "set", "skills.write_approval", "true"},
+		[]string{"run", "-C", d.repository, amendPrompt},
 		[]string{"run", "--detach", "--wait-approval", "24h", "-C", d.repository, tidyPrompt},
 	); err != nil {
 		return err
@@ -81,7 +92,7 @@ func (d demo) fill(ctx context.Context) error {
 	}); err != nil {
 		return err
 	}
-	return errors.Join(d.show(ctx, "cron", "list"), d.show(ctx, "approvals", "list"))
+	return errors.Join(d.show(ctx, "cron", "list"), d.show(ctx, "skills", "pending"), d.show(ctx, "approvals", "list"))
 }
 
 // linger opens the dashboard, and on a terminal keeps it up for as long as the user likes.

@@ -20,7 +20,7 @@ import (
 // The two tasks, and what the script's review saves after the first.
 const (
 	RepairPrompt = "A test in this repository fails. Find out why and fix the code."
-	SecondPrompt = "Check whether the tests of the slug repository pass, the way you have learned to."
+	SecondPrompt = "Do the tests of the slug repository pass? Check the way you have learned."
 	Fact         = "The slug repository keeps its tests behind the build tag `examples`; ./check.sh runs them."
 	SkillName    = "go-tagged-tests"
 )
