@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"net/http"
-	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -115,30 +114,31 @@ func TestTheDashboardApprovesUndoesAndFollowsATaskAcrossARestart(t *testing.T) {
 	refusesStrangers(u, strings.TrimPrefix(link, base))
 }
 
-// refusesStrangers asks the daemon's port for each kind of route, with nothing and then with the token.
+// refusesStrangers asks the daemon's port for each kind of page, and each route of the API, without the token.
 func refusesStrangers(u *user, usedLink string) {
-	status := u.status()
-	send := func(route, authorization string) int {
-		method, path, _ := strings.Cut(route, " ")
-		request, err := http.NewRequestWithContext(u.ctx, method, status.HTTPURL+path, nil)
-		require.NoError(u.t, err)
-		request.Header.Set("Authorization", authorization)
-		response, err := http.DefaultClient.Do(request)
-		require.NoError(u.t, err)
+	c := newAPICaller(u)
+	statusOf := func(route string, headers ...string) int {
+		response := c.send(u.ctx, route, nil, headers...)
 		defer response.Body.Close()
 		return response.StatusCode
 	}
-	token, err := os.ReadFile(status.TokenFile)
-	require.NoError(u.t, err)
-	for _, route := range []string{
+	private := []string{
 		"GET /", "GET /conversations", "GET /learned", "GET /skills", "GET /memory", "GET /routines", "GET /usage", "GET /static/live.js",
-		"GET /metrics", "GET /debug/pprof/", "GET /v1/models",
-	} {
-		assert.Equal(u.t, http.StatusUnauthorized, send(route, ""), route)
-		assert.Equal(u.t, http.StatusOK, send(route, "Bearer "+strings.TrimSpace(string(token))), route)
+		"GET /metrics", "GET /debug/pprof/",
 	}
-	for _, route := range []string{"GET " + usedLink, "GET /live", "POST /revisions/1/undo", "POST /v1/chat/completions", "POST " + daemon.AttachPath, "GET /nowhere"} {
-		assert.Equal(u.t, http.StatusUnauthorized, send(route, ""), route)
+	for _, route := range private {
+		assert.Equal(u.t, http.StatusOK, statusOf(route), route)
 	}
-	assert.Equal(u.t, http.StatusOK, send("GET /health", ""))
+	private = append(private, "GET "+usedLink, "GET /live", "POST /revisions/1/undo", "POST "+daemon.AttachPath, "GET /nowhere", "GET /v1/nowhere")
+	for path := range specPart(c.spec, "paths") {
+		for method := range specPart(c.spec, "paths", path) {
+			private = append(private, strings.ToUpper(method)+" "+strings.ReplaceAll(path, "{id}", "1"))
+		}
+	}
+	require.Contains(u.t, private, "GET /v1/tasks/1/events")
+	for _, route := range private {
+		assert.Equal(u.t, http.StatusUnauthorized, statusOf(route, "Authorization", ""), route)
+	}
+	assert.Equal(u.t, http.StatusOK, statusOf("GET /health", "Authorization", ""))
+	assert.Equal(u.t, http.StatusNotFound, statusOf("POST /webhooks/none", "Authorization", ""), "a webhook has a secret of its own")
 }
