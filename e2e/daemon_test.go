@@ -154,6 +154,7 @@ func TestConfigurationFaultsAreNamedAndStartNothing(t *testing.T) {
 	noModel := u.try("run", "hi")
 	assert.Equal(t, 2, noModel.Code)
 	assert.Contains(t, noModel.Stderr, "herma setup")
+	assert.Equal(t, "herma: there is no terminal to ask on, so give --model with --provider or --base-url\n", u.try("setup").Stderr)
 
 	writeFile(t, u.Path("config.yaml"), "agent:\n  max_turn: 5\n")
 	for _, args := range [][]string{{"run", "hi"}, {"up"}, {"config", "set", "timezone", "UTC"}} {

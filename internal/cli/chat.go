@@ -47,6 +47,8 @@ func (a *app) chat(ctx context.Context, latest bool, sessionID string) error {
 	if a.interactive() && a.outTerm && !a.json && os.Getenv("TERM") != "dumb" {
 		return chat.Run(ctx, state)
 	}
-	a.aside("Herma is ready, with %s. Type a task. Ctrl-C stops one, and Ctrl-D leaves.", models.Main.Model)
+	if a.interactive() {
+		a.aside("Herma is ready, with %s. Type a task. Ctrl-C stops one, and Ctrl-D leaves.", models.Main.Model)
+	}
 	return (&lineChat{app: a, state: state}).run(ctx)
 }

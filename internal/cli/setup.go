@@ -56,8 +56,11 @@ func (a *app) setupUnasked(chosen choice) error {
 		return a.setModel(chosen)
 	}
 	models, err := a.models()
-	if err != nil {
-		return usageError("there is no terminal to ask on, so give --model with --provider or --base-url: %v", err)
+	const unasked = "there is no terminal to ask on, so give --model with --provider or --base-url"
+	if errors.Is(err, config.ErrNoModel) {
+		return usageError(unasked) // Its own advice is to run this command.
+	} else if err != nil {
+		return usageError(unasked+": %v", err)
 	}
 	a.say("Using %s at %s.", models.Main.Model, models.Main.BaseURL)
 	return a.home.Create()
