@@ -19,7 +19,6 @@ require (
 	github.com/creack/pty v1.1.24
 	github.com/go-telegram/bot v1.30.0
 	github.com/go-viper/mapstructure/v2 v2.4.0
-	github.com/gofrs/flock v0.13.2
 	github.com/gogs/chardet v0.0.0-20211120154057-b7413eaefb8f
 	github.com/google/jsonschema-go v0.4.4
 	github.com/gorilla/websocket v1.5.4-0.20250319132907-e064f32e3674

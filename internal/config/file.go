@@ -13,12 +13,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/herma-agent/herma/internal/atomicfile"
 	"github.com/herma-agent/herma/internal/home"
+	"github.com/herma-agent/herma/internal/lockfile"
 	"github.com/herma-agent/herma/internal/text"
 )
 
@@ -149,13 +149,11 @@ func update(h home.Home, path string, edit func(*textFile) error) error {
 	if err := h.Create(); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
-	defer cancel()
-	lock := flock.New(h.State("config.lock"))
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return fmt.Errorf("lock %s: %w", lock.Path(), err)
+	lock, err := lockfile.WaitFor(context.Background(), h.State("config.lock"), lockTimeout)
+	if err != nil {
+		return fmt.Errorf("lock %s: %w", h.State("config.lock"), err)
 	}
-	defer func() { _ = lock.Close() }()
+	defer lock.Close()
 
 	file, found := readTextFile(path)
 	if err := found.err(); err != nil {
