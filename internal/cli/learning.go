@@ -7,6 +7,7 @@ import (
 
 	"github.com/herma-agent/herma/api"
 	"github.com/herma-agent/herma/internal/text"
+	"github.com/herma-agent/herma/internal/unidiff"
 )
 
 const maxLearnedDays = 36500
@@ -87,11 +88,11 @@ func (a *app) showChange(change api.Change, whole bool) {
 // gist is the first few lines that a diff adds or takes away.
 func gist(diff string) (lines []string) {
 	const most = 4
-	for sign, words := range text.ChangedLines(diff) {
+	for sign, words := range unidiff.Changes(diff) {
 		if len(lines) == most {
 			return append(lines, "…")
 		}
-		lines = append(lines, sign+" "+text.Preview(words, 100))
+		lines = append(lines, string(sign)+" "+text.Preview(words, 100))
 	}
 	return lines
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/herma-agent/herma/internal/text"
+	"github.com/herma-agent/herma/internal/unidiff"
 )
 
 const (
@@ -28,25 +29,19 @@ type diffLine struct{ Kind, Text string }
 func (d diffView) Short() bool { return len(d.Lines) <= shortDiffLines }
 
 func parseDiff(diff string) (view diffView) {
-	lines := strings.Split(strings.TrimSuffix(diff, "\n"), "\n")
-	for i := 0; i < len(lines); i++ {
-		line := diffLine{"kept", lines[i]}
-		switch rest := lines[i:]; {
-		// A removed line may itself start with two dashes, so a header is known by all three of its lines.
-		case len(rest) > 2 && strings.HasPrefix(rest[0], "--- ") && strings.HasPrefix(rest[1], "+++ ") && strings.HasPrefix(rest[2], "@@"):
-			line, i = diffLine{"file", strings.TrimPrefix(rest[1][len("+++ "):], "b/")}, i+2
-		case line.Text == "" || strings.HasPrefix(line.Text, `\`):
-			continue
-		case strings.HasPrefix(line.Text, "@@"):
+	for read := range unidiff.Lines(diff) {
+		line := diffLine{"kept", read.Text}
+		switch read.Kind {
+		case unidiff.File:
+			line = diffLine{"file", strings.TrimPrefix(read.Text, "b/")}
+		case unidiff.Gap:
 			line = diffLine{"gap", "⋯"}
-		case strings.HasPrefix(line.Text, "+"):
-			line = diffLine{"added", line.Text[1:]}
+		case unidiff.Added:
+			line.Kind = "added"
 			view.Added++
-		case strings.HasPrefix(line.Text, "-"):
-			line = diffLine{"removed", line.Text[1:]}
+		case unidiff.Removed:
+			line.Kind = "removed"
 			view.Removed++
-		default:
-			line.Text = strings.TrimPrefix(line.Text, " ")
 		}
 		if len(view.Lines) == maxDiffLines {
 			view.LeftOut++

@@ -10,6 +10,7 @@ import (
 	"github.com/herma-agent/herma/api"
 	"github.com/herma-agent/herma/internal/task"
 	"github.com/herma-agent/herma/internal/text"
+	"github.com/herma-agent/herma/internal/unidiff"
 )
 
 func learn(ctx context.Context, s *State, _ string) (Outcome, error) {
@@ -52,8 +53,8 @@ func learned(ctx context.Context, s State, review api.Task) (string, error) {
 
 // gist is the first line that a change adds to memory.
 func gist(change api.Change) string {
-	for sign, words := range text.ChangedLines(change.Diff) {
-		if sign == "+" {
+	for sign, words := range unidiff.Changes(change.Diff) {
+		if sign == unidiff.Added {
 			return brief(words)
 		}
 	}
