@@ -125,7 +125,7 @@ func (d demo) photograph(ctx context.Context, file string) error {
 	}
 	defer tab.Close()
 	link := d.Run(ctx, "dashboard", "--print")
-	if err := errors.Join(link.Err(), tab.Screen(1180, 620, "light"), tab.Go(strings.TrimSpace(link.Stdout))); err != nil {
+	if err := errors.Join(link.Err(), tab.Screen(1180, 690, "light"), tab.Go(strings.TrimSpace(link.Stdout))); err != nil {
 		return err
 	}
 	picture, err := tab.Picture()
