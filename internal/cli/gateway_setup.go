@@ -229,7 +229,7 @@ func (a *app) saveBot(bot config.Bot, chosen botChoice) error {
 		if err := config.Unset(a.home, section+token.key); err != nil {
 			return err
 		}
-		if shell := os.Getenv(token.variable); shell != "" && shell != *token.value {
+		if shell := os.Getenv(token.variable); shell != "" && shell != *token.value && !a.home.IsProfile() {
 			a.warn("The token is saved, but this shell's %s overrides it: unset that.", token.variable)
 		}
 	}

@@ -9,10 +9,10 @@ import (
 
 var (
 	// unsharedKeys name a home's storage and its bots, which no second home may use.
-	unsharedKeys = []keyPath{
+	unsharedKeys = append([]keyPath{
 		{"postgres"}, {"temporal"}, {"search", "meilisearch", "url"}, {"search", "meilisearch", "api_key"}, {"search", "meilisearch", "index"},
-		{"platforms"}, {"gateway"}, {"telegram"}, {"discord"}, {"slack"},
-	}
+		outsideUser,
+	}, botSections...)
 	// unsharedPrefixes start the variables that do the same, as Hermes spells them.
 	unsharedPrefixes = strings.Fields("TELEGRAM_ DISCORD_ SLACK_ MATRIX_ MATTERMOST_ WHATSAPP_ SIGNAL_ GATEWAY_ API_SERVER_ WEBHOOK_SECRET")
 )

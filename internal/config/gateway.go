@@ -30,7 +30,7 @@ type Platforms struct {
 		Token        string   `mapstructure:"token" env:"TELEGRAM_BOT_TOKEN" secret:"true"`
 		BaseURL      string   `mapstructure:"base_url" format:"url"`
 		AllowedUsers []string `mapstructure:"allowed_users" env:"TELEGRAM_ALLOWED_USERS" format:"id"`
-		HomeChannel  string   `mapstructure:"home_channel" env:"TELEGRAM_HOME_CHANNEL"`
+		HomeChannel  string   `mapstructure:"home_channel" env:"TELEGRAM_HOME_CHANNEL" format:"chat"`
 	} `mapstructure:"telegram"`
 	Slack struct {
 		Enabled      bool     `mapstructure:"enabled" default:"true"`
@@ -38,14 +38,14 @@ type Platforms struct {
 		AppToken     string   `mapstructure:"app_token" env:"SLACK_APP_TOKEN" secret:"true"`
 		BaseURL      string   `mapstructure:"base_url" format:"url"`
 		AllowedUsers []string `mapstructure:"allowed_users" env:"SLACK_ALLOWED_USERS" format:"id"`
-		HomeChannel  string   `mapstructure:"home_channel" env:"SLACK_HOME_CHANNEL"`
+		HomeChannel  string   `mapstructure:"home_channel" env:"SLACK_HOME_CHANNEL" format:"chat"`
 	} `mapstructure:"slack"`
 	Discord struct {
 		Enabled      bool     `mapstructure:"enabled" default:"true"`
 		Token        string   `mapstructure:"token" env:"DISCORD_BOT_TOKEN" secret:"true"`
 		BaseURL      string   `mapstructure:"base_url" format:"url"`
 		AllowedUsers []string `mapstructure:"allowed_users" env:"DISCORD_ALLOWED_USERS" format:"id"`
-		HomeChannel  string   `mapstructure:"home_channel" env:"DISCORD_HOME_CHANNEL"`
+		HomeChannel  string   `mapstructure:"home_channel" env:"DISCORD_HOME_CHANNEL" format:"chat"`
 	} `mapstructure:"discord"`
 }
 

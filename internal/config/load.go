@@ -13,10 +13,13 @@ import (
 
 // Load reads a home's settings. From the strongest, they come from HERMA_ variables of the
 // process, config.yaml, HERMA_ variables in .env, Hermes's variables, and the defaults.
-// Either file may be missing.
+// Either file may be missing. A profile takes its bots from its files alone, and has an outside memory of its own.
 func Load(h home.Home) (*Config, error) {
 	env, envProblems := readEnvironment(h.Env())
 	text, fileProblems := readTextFile(h.Config())
+	if h.IsProfile() {
+		return loadProfile(h.Profile(), text, env, append(fileProblems, envProblems...))
+	}
 	return loadFrom(text, env, append(fileProblems, envProblems...))
 }
 

@@ -47,6 +47,8 @@ func (r *reader) read(f *field, path keyPath, node *yaml.Node, line int) {
 		r.add(assign(path, node.Value, r.at(line), r.env.get))
 	case isScalar && f.shorthand() != nil:
 		r.read(f.shorthand(), path.with(f.shorthand().name), node, line)
+	case f.format() == "chat" && node.Kind == yaml.MappingNode:
+		r.read(f, path, chatOf(node), line)
 	case f.isLeaf():
 		r.problems.add(r.at(line), "%s takes a single value: check the indentation below it, and quote a value that starts with [ or {", path)
 	case f.kind == kindList:
@@ -149,4 +151,15 @@ func (r *reader) readPair(f *field, key keyPath, p pair) {
 func holdsAnchors(p pair) bool {
 	_, isSlip := text.Nearest(p.name(), schema.childNames())
 	return strings.HasPrefix(p.name(), "x-") || (p.value.Anchor != "" && !isSlip)
+}
+
+// chatOf returns CHAT or CHAT:THREAD for the section in which Hermes describes a chat.
+func chatOf(section *yaml.Node) *yaml.Node {
+	stated := map[string]string{}
+	for _, p := range pairsOf(section) {
+		if value := followAlias(p.value); !isNull(value) {
+			stated[p.name()] = value.Value
+		}
+	}
+	return textNode(strings.TrimSuffix(stated["chat_id"]+":"+stated["thread_id"], ":"))
 }

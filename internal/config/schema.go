@@ -23,7 +23,7 @@ const (
 
 // field describes one key, as read from the type and the tags of [Config]. Beside those named there:
 //
-//   - format: what a text must be: url, timezone, variable, provider, name, id, folder, regexp or login
+//   - format: what a text must be: url, timezone, variable, provider, name, id, chat, folder, regexp or login
 //   - names: what the names in a table must be: variable, source or skill
 //   - verbatim: a text in which ${NAME} is not expanded
 //   - required: a key that every entry of its list must have
