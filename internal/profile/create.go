@@ -87,7 +87,7 @@ func copySkills(source, to home.Home) error {
 		case entry.IsDir() && name != "." && (name[0] == '.' || slices.Contains(untouched, from)):
 			return fs.SkipDir
 		case entry.Type() == fs.ModeSymlink:
-			return copyLink(from, target)
+			return copyLink(from, target, source.Path(skill.Folder))
 		case entry.Type().IsRegular():
 			return copyFile(from, target)
 		}
@@ -95,14 +95,17 @@ func copySkills(source, to home.Home) error {
 	})
 }
 
-// copyLink keeps a link working from another depth.
-func copyLink(from, to string) error {
+// copyLink makes a link into the folder of skills lead to the copy, and keeps any other working from another depth.
+func copyLink(from, to, skills string) error {
 	target, err := os.Readlink(from)
 	if err != nil {
 		return err
 	}
-	if !filepath.IsAbs(target) && !filepath.IsLocal(target) {
+	if !filepath.IsAbs(target) {
 		target = filepath.Join(filepath.Dir(from), target)
+	}
+	if inside, err := filepath.Rel(skills, target); err == nil && filepath.IsLocal(inside) {
+		target, _ = filepath.Rel(filepath.Dir(from), target) // Both are absolute.
 	}
 	return errors.Join(os.MkdirAll(filepath.Dir(to), 0o700), os.Symlink(target, to))
 }

@@ -49,6 +49,22 @@ func TestACloneGetsSkillsButNoMemory(t *testing.T) {
 	assert.NoFileExists(t, h.Path("memories/MEMORY.md"))
 }
 
+func TestNoLinkInACloneLeadsToTheSourcesSkills(t *testing.T) {
+	root := home.Home(t.TempDir())
+	write(t, root.Path("skills/moor/knots.md"), "Bowline.")
+	write(t, root.Path("elsewhere.md"), "Outside.")
+	for name, target := range map[string]string{"relative": "../moor/knots.md", "absolute": root.Path("skills/moor/knots.md"), "outside": "../../elsewhere.md"} {
+		require.NoError(t, os.Symlink(target, root.Path("skills/moor", name)))
+	}
+	h := create(t, root, "scout", root)
+	write(t, root.Path("skills/moor/knots.md"), "Changed in the source.")
+	for name, want := range map[string]string{"relative": "Bowline.", "absolute": "Bowline.", "outside": "Outside."} {
+		content, err := os.ReadFile(h.Path("skills/moor", name))
+		require.NoError(t, err)
+		assert.Equal(t, want, string(content), name)
+	}
+}
+
 func TestAFailedCreationLeavesNothing(t *testing.T) {
 	root := home.Home(t.TempDir())
 	write(t, root.Env(), "not a variable")

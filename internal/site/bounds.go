@@ -58,6 +58,14 @@ func (s *Site) localZones(ctx context.Context) (zones []zone) {
 	for _, each := range homes {
 		add(hidden, each.State(), each.Path("logs"), each.Path("backups"))
 	}
+	// No task's folder opens another profile, as one in its own home does.
+	for _, each := range homes {
+		if each == h {
+			add(outside, string(each))
+		} else {
+			add(hidden, string(each))
+		}
+	}
 	sealed := slices.Clone(zones[before:])
 
 	switch {

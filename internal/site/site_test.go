@@ -142,4 +142,10 @@ func TestProfilesAreOutOfEachOthersReach(t *testing.T) {
 			assert.Equal(t, want, reach(t, s, name), "%s from %s", name, h.Profile())
 		}
 	}
+	// Whoever has a profile's token can name a task's folder.
+	for h, folder := range map[home.Home]string{scout: root.Path("memories"), root: scout.Path("memories"), cook: scout.Path("memories")} {
+		s, err := (&site.Opener{Home: h}).Open(t.Context(), site.Task{ID: "task", Workdir: folder})
+		require.NoError(t, err)
+		assert.Equal(t, "none", reach(t, s, filepath.Join(folder, "USER.md")), "%s from %s", folder, h.Profile())
+	}
 }
