@@ -72,6 +72,9 @@ func (g *gateway) hold(ctx context.Context, settings config.Bot) error {
 	if _, err := conn.Exec(ctx, "LISTEN "+outbox.Channel); err != nil {
 		return err
 	}
+	if err := g.claim(ctx, settings); err != nil {
+		return err
+	}
 	state := store.SetBotParams{App: settings.App}
 	adapter, unfit := bots.New(settings)
 	if unfit != nil {
@@ -153,9 +156,6 @@ func (b *bot) receive(ctx context.Context, settings config.Bot) {
 }
 
 func (b *bot) connect(ctx context.Context, settings config.Bot, in *inbox) error {
-	if err := bots.Claim(ctx, b.Home, settings); err != nil {
-		return err
-	}
 	name, err := bots.Identify(ctx, settings)
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/herma-agent/herma/internal/atomicfile"
 	"github.com/herma-agent/herma/internal/config"
@@ -29,8 +30,12 @@ func Claim(ctx context.Context, h home.Home, bot config.Bot) error {
 	if string(holder) == h.Profile() {
 		return nil
 	}
-	for _, other := range sharing(h, bot) {
-		if other.Profile() == string(holder) {
+	for _, other := range othersThan(h) {
+		if other.Profile() != string(holder) {
+			continue
+		}
+		// A slip in the holder's settings gives nothing up.
+		if has, err := hasBot(other, bot); has || err != nil {
 			return shared(other, bot)
 		}
 	}
@@ -39,22 +44,23 @@ func Claim(ctx context.Context, h home.Home, bot config.Bot) error {
 
 // CheckUnshared returns an error if another profile has the bot's token.
 func CheckUnshared(h home.Home, bot config.Bot) error {
-	if others := sharing(h, bot); len(others) > 0 {
-		return shared(others[0], bot)
+	for _, other := range othersThan(h) {
+		if has, _ := hasBot(other, bot); has {
+			return shared(other, bot)
+		}
 	}
 	return nil
 }
 
-func sharing(h home.Home, bot config.Bot) (others []home.Home) {
-	for _, other := range append([]home.Home{h.Root()}, h.Profiles()...) {
-		if other.Profile() == h.Profile() || other.IsDeleted() {
-			continue
-		}
-		if cfg, err := config.Load(other); err == nil && cfg.Bot(bot.App).On && cfg.Bot(bot.App).Token == bot.Token {
-			others = append(others, other)
-		}
-	}
-	return others
+func othersThan(h home.Home) []home.Home {
+	return slices.DeleteFunc(append([]home.Home{h.Root()}, h.Profiles()...), func(other home.Home) bool {
+		return other.Profile() == h.Profile() || other.IsDeleted()
+	})
+}
+
+func hasBot(h home.Home, bot config.Bot) (bool, error) {
+	cfg, err := config.Load(h)
+	return err == nil && cfg.Bot(bot.App).On && cfg.Bot(bot.App).Token == bot.Token, err
 }
 
 func shared(other home.Home, bot config.Bot) error {

@@ -30,6 +30,9 @@ func TestABotStaysWithTheProfileThatHadItFirst(t *testing.T) {
 	assert.NotContains(t, err.Error(), bot.Token)
 	assert.NoError(t, bots.Claim(t.Context(), work, bot))
 
-	require.NoError(t, config.Set(work, "platforms.telegram.enabled", "false"))
+	require.NoError(t, os.WriteFile(work.Config(), []byte("agent: {max_turns: many}"), 0o600))
+	require.Error(t, bots.Claim(t.Context(), root, bot), "a typo does not hand its chats to another")
+
+	require.NoError(t, os.WriteFile(work.Config(), []byte("platforms: {telegram: {enabled: false}}"), 0o600))
 	assert.NoError(t, bots.Claim(t.Context(), root, bot))
 }
