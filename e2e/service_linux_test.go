@@ -53,6 +53,10 @@ func TestAServiceRunsTheDaemonAndAgreesWithUpAndDown(t *testing.T) {
 	assert.Contains(t, u.With("HERMA_POSTGRES_DSN=postgres://db/herma").Run(u.ctx, "service", "install").Stderr, "other storage")
 	assert.False(t, get[serviceStatus](u, "service", "status").Installed)
 
+	unmounted := rig.Herma{Binary: u.Binary, Home: filepath.Join(u.dir, "unmounted")}
+	assert.Contains(t, unmounted.Run(u.ctx, "serve", "--service").Stderr, "makes no home")
+	assert.NoDirExists(t, unmounted.Home)
+
 	installed := u.try("service", "install")
 	require.NoError(t, installed.Err())
 	assert.Contains(t, installed.Stderr, "OPENAI_API_KEY")

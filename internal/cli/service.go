@@ -77,9 +77,8 @@ func (a *app) installService(ctx context.Context, s service.Service) error {
 	if strings.Contains(a.binary, "/go-build") {
 		return usageError("%s is a temporary build, which will be gone after a reboot: install herma, and run that", a.binary)
 	}
-	lacking := cfg.FromShell()
 	for _, name := range []string{"HERMA_POSTGRES_DSN", "HERMA_TEMPORAL_ADDRESS", "HERMA_TEMPORAL_NAMESPACE"} {
-		if slices.Contains(lacking, name) {
+		if slices.Contains(cfg.FromShell(), name) {
 			return usageError("%s is set only in this shell, so the service would use other storage: put it in %s", name, root.Env())
 		}
 	}
@@ -93,8 +92,13 @@ func (a *app) installService(ctx context.Context, s service.Service) error {
 	if _, err := daemon.Ensure(ctx, root, a.binary, daemon.Quick); err != nil {
 		return err
 	}
-	if len(lacking) > 0 {
-		a.warn("herma: after a reboot the daemon will lack what only this shell sets: %s. Put what routines and bots need in %s.", strings.Join(lacking, ", "), root.Env())
+	for _, h := range append([]home.Home{root}, root.Profiles()...) {
+		if cfg, err := config.Load(h); err == nil && len(cfg.FromShell()) > 0 {
+			a.warn("herma: after a reboot the daemon will lack what only this shell sets: %s. Put what routines and bots need in %s.", strings.Join(cfg.FromShell(), ", "), h.Env())
+		}
+	}
+	if withheld := service.Withheld(); len(withheld) > 0 {
+		a.warn("herma: the service lacks %s, since a password is in there. Give it to %s yourself.", strings.Join(withheld, ", "), s.Manager)
 	}
 	return a.showService(ctx, s)
 }

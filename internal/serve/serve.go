@@ -4,6 +4,7 @@ package serve
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -39,8 +40,12 @@ func Run(ctx context.Context, options Options) error {
 	if !options.Service {
 		return run(ctx, options, daemon.TakeSeat)
 	}
+	// At boot its disk may not be mounted yet, and a new home must not take its place.
+	if _, err := os.Stat(options.Home.State()); err != nil {
+		return fmt.Errorf("a service makes no home, so run `herma up` first if this one is new: %w", err)
+	}
 	// As for a daemon that a command starts.
-	if err := errors.Join(options.Home.Create(), os.Chdir(string(options.Home))); err != nil {
+	if err := os.Chdir(string(options.Home)); err != nil {
 		return err
 	}
 	// A stop in the middle of the start is no failure.

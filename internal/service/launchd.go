@@ -14,6 +14,7 @@ import (
 )
 
 // With AbandonProcessGroup, commands outlive a crash of the daemon, and the next one collects them.
+// Any ProcessType but Interactive would throttle their CPU and disk.
 const plistFormat = xml.Header + `<!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
 <plist version="1.0">
 <dict>
@@ -28,6 +29,7 @@ const plistFormat = xml.Header + `<!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.
 	<dict><key>SuccessfulExit</key><false/></dict>
 	<key>ExitTimeOut</key><integer>%d</integer>
 	<key>AbandonProcessGroup</key><true/>
+	<key>ProcessType</key><string>Interactive</string>
 	<key>StandardErrorPath</key>%s
 </dict>
 </plist>

@@ -30,9 +30,6 @@ const (
 // arguments follow the program in the service's command.
 var arguments = []string{"serve", "--quiet", "--service"}
 
-// passedOn are the only variables of the installing shell that go in the file. They find programs and the time zone.
-var passedOn = []string{"PATH", "XDG_DATA_HOME", "LANG", "TZ"}
-
 // Service is the service of one root home, installed or not.
 type Service struct {
 	// Manager is "systemd" or "launchd", which knows the service by Name and reads it from File.
@@ -57,8 +54,6 @@ type manager interface {
 	stop(ctx context.Context, s Service) error
 	status(ctx context.Context, s Service) (Status, error)
 }
-
-type variable struct{ name, value string }
 
 // Status is what the manager says of a service.
 type Status struct {
@@ -127,12 +122,8 @@ func lasting(binary string) string {
 // Render returns the content of the service's file, which holds no secret.
 func (s Service) Render(binary string) (string, error) {
 	binary = lasting(binary)
-	variables := []variable{{"HERMA_HOME", string(s.home)}}
-	for _, name := range passedOn {
-		if value := os.Getenv(name); value != "" {
-			variables = append(variables, variable{name, value})
-		}
-	}
+	passed, _ := shellVariables()
+	variables := append([]variable{{"HERMA_HOME", string(s.home)}}, passed...)
 	for _, v := range append([]variable{{"the path of herma", binary}}, variables...) {
 		if !utf8.ValidString(v.value) || strings.ContainsFunc(v.value, unicode.IsControl) {
 			return "", fmt.Errorf("%s has a control character or is not UTF-8, so a service's file cannot hold it: %q", v.name, v.value)
@@ -142,20 +133,28 @@ func (s Service) Render(binary string) (string, error) {
 }
 
 // Install writes the service's file and enables it, in place of an earlier one. The caller then starts it.
+// If the manager refuses, the file is left as it was.
 func (s Service) Install(ctx context.Context, binary string) error {
 	content, err := s.Render(binary)
 	if err != nil {
 		return err
 	}
-	// launchd does not make the folder of a log.
-	if err := errors.Join(s.home.Create(), atomicfile.Write(s.File, []byte(content), 0o644)); err != nil {
+	earlier, absent := os.ReadFile(s.File)
+	// The service makes no home, nor launchd the folder of a log.
+	if err := errors.Join(s.home.Create(), s.write([]byte(content))); err != nil {
 		return err
 	}
-	if err := s.enable(ctx, s); err != nil {
-		return fmt.Errorf("%s is written, but %s did not take it: %w", s.File, s.Manager, err)
+	if err = s.enable(ctx, s); err == nil {
+		return nil
 	}
-	return nil
+	err = fmt.Errorf("%s did not take the service; where there is none, have another supervisor run `herma serve`: %w", s.Manager, err)
+	if absent != nil {
+		return errors.Join(err, os.Remove(s.File))
+	}
+	return errors.Join(err, s.write(earlier))
 }
+
+func (s Service) write(content []byte) error { return atomicfile.Write(s.File, content, 0o644) }
 
 // Uninstall stops the service and removes its file, also if the manager is out of reach, which is then the error.
 func (s Service) Uninstall(ctx context.Context) error {

@@ -61,7 +61,8 @@ func TestASystemdUnitIsEnabledAndLingers(t *testing.T) {
 	unit := m.read(filepath.Join(m.dir, ".config/systemd/user/herma.service"))
 	assert.Contains(t, unit, "\nExecStart=\""+binary+"\" serve --quiet --service\n")
 	assert.NotContains(t, unit, "sk-never")
-	assert.Contains(t, m.calls(), "systemctl --user daemon-reload\nsystemctl --user enable herma.service\n")
+	assert.Contains(t, m.calls(), "systemctl --user daemon-reload\nsystemctl --user enable "+s.File+"\n")
+	assert.NotContains(t, unit, "RestartPreventExitStatus", "Go exits with 2 on a panic, as herma does on a typo")
 	assert.True(t, s.Runs(binary))
 	assert.False(t, s.Runs(m.standIn("another", "")))
 	status, err := s.Status(t.Context())
@@ -99,13 +100,32 @@ func TestTheServiceNamesTheLinkThatAnUpgradeMoves(t *testing.T) {
 	assert.Contains(t, unit, `ExecStart="`+m.dir+`/herma" `)
 }
 
-func TestAManagerOutOfReachIsNamed(t *testing.T) {
+func TestAManagerOutOfReachIsNamedAndChangesNothing(t *testing.T) {
 	m := newMachine(t)
-	m.standIn("systemctl", "echo Failed to connect to bus >&2; exit 1")
+	const unreachable = "echo Failed to connect to bus >&2; exit 1"
+	m.standIn("systemctl", unreachable)
 	s := m.service(".herma", "linux")
 	assert.ErrorContains(t, s.Install(t.Context(), "/opt/herma"), "Failed to connect to bus")
+	assert.False(t, s.Installed())
+
+	m.standIn("systemctl", "")
+	require.NoError(t, s.Install(t.Context(), "/opt/herma"))
+	m.standIn("systemctl", unreachable)
+	require.Error(t, s.Install(t.Context(), "/opt/moved"))
+	assert.Contains(t, m.read(s.File), "/opt/herma")
 	assert.ErrorContains(t, s.Uninstall(t.Context()), "is removed")
 	assert.False(t, s.Installed())
+}
+
+func TestAProxyIsPassedOnUnlessItHasAPassword(t *testing.T) {
+	m := newMachine(t)
+	t.Setenv("HTTPS_PROXY", "http://proxy.invalid:3128")
+	t.Setenv("HTTP_PROXY", "http://me:hunter2@proxy.invalid:3128")
+	unit, err := m.service(".herma", "linux").Render("/opt/herma")
+	require.NoError(t, err)
+	assert.Contains(t, unit, `Environment="HTTPS_PROXY=http://proxy.invalid:3128"`)
+	assert.NotContains(t, unit, "hunter2")
+	assert.Contains(t, service.Withheld(), "HTTP_PROXY")
 }
 
 func TestALaunchdAgentIsLoadedAndUnloaded(t *testing.T) {

@@ -11,15 +11,13 @@ import (
 const unitFormat = `# Written by "herma service install". Keys belong in the home's .env, and changes in "systemctl --user edit".
 [Unit]
 Description=Herma agent
-# An outside database may be away for long.
+# An outside database may be away for long, and a typo in the settings may be mended late.
 StartLimitIntervalSec=0
 
 [Service]
 %s%s
 Restart=on-failure
 RestartSec=5
-# The settings are wrong, which no restart mends.
-RestartPreventExitStatus=2
 TimeoutStopSec=%d
 # Commands outlive a crash of the daemon, and the next one collects them. "herma down" ends them.
 KillMode=process
@@ -64,7 +62,8 @@ func (m systemd) enable(ctx context.Context, s Service) error {
 	if err := m.forget(ctx); err != nil {
 		return err
 	}
-	if err := systemctl(ctx, "enable", s.Name); err != nil {
+	// By its path, since the manager may not share this shell's XDG_CONFIG_HOME.
+	if err := systemctl(ctx, "enable", s.File); err != nil {
 		return err
 	}
 	// Else the user's units run only during a login. A refusal shows in the status.
