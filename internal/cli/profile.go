@@ -214,6 +214,6 @@ func (a *app) deleteProfile(ctx context.Context, name string) (left []string, er
 	if err := h.MarkDeleted(); err != nil {
 		return nil, err
 	}
-	removal, err := daemon.RemoveProfile(ctx, h, a.binary)
+	removal, err := daemon.RemoveProfile(ctx, a.home, name, a.binary)
 	return append(left, removal.Left...), err
 }

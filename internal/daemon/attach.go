@@ -107,13 +107,12 @@ type Removal struct {
 }
 
 // RemoveProfile has the daemon remove a profile that is marked as deleted, and first starts it from binary if need be.
-func RemoveProfile(ctx context.Context, h home.Home, binary string) (removal Removal, err error) {
-	root, path := h.Root(), ProfilesPath+h.Profile()
+func RemoveProfile(ctx context.Context, root home.Home, name, binary string) (removal Removal, err error) {
 	for until := time.Now().Add(startTimeout); ; {
 		if _, err := Ensure(ctx, root, binary, Quick); err != nil {
 			return Removal{}, err
 		}
-		if err := ask(ctx, root, http.MethodDelete, path, nil, &removal); !errors.Is(err, ErrNotRunning) || time.Now().After(until) {
+		if err := ask(ctx, root, http.MethodDelete, ProfilesPath+name, nil, &removal); !errors.Is(err, ErrNotRunning) || time.Now().After(until) {
 			return removal, err
 		}
 	}

@@ -5,24 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"log/slog"
-	"maps"
 	"net/http"
-	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/herma-agent/herma/internal/config"
+	"github.com/herma-agent/herma/internal/daemon"
 	"github.com/herma-agent/herma/internal/home"
 	"github.com/herma-agent/herma/internal/keyring"
 	"github.com/herma-agent/herma/internal/stack"
 	"github.com/herma-agent/herma/internal/store"
 )
-
-// retryInterval is how soon a profile that could not be served is tried again, unless a client asks for it before.
-const retryInterval = 30 * time.Second
 
 var errStopping = errors.New("the daemon is stopping")
 
@@ -31,18 +24,23 @@ type roster struct {
 	root  *process
 	stack *stack.Stack
 	// opened is closed once each profile that was there at the start is served, or has failed.
-	opened chan struct{}
+	opened     chan struct{}
+	markOpened func()
 	// rings maps a profile's home to its keys, for the log that all share.
 	rings sync.Map
-	// removing lets one profile be removed at a time.
+	// faults maps a profile's home to the fault that was logged last.
+	faults  sync.Map
+	running sync.WaitGroup
+
+	// removing lets one profile be removed at a time, and guards removed: the daemon may be done before the client asks.
 	removing sync.Mutex
-	running  sync.WaitGroup
+	removed  map[home.Home]daemon.Removal
 
 	mu     sync.Mutex
 	stints map[home.Home]*stint
 	closed bool
-	// stopOpening ends what [roster.open] does in the background.
-	stopOpening context.CancelFunc
+	// stopWatching ends what [roster.open] does in the background.
+	stopWatching context.CancelFunc
 }
 
 // stint is one attempt to serve a profile.
@@ -81,41 +79,12 @@ func (s *stint) await(ctx context.Context) (*process, error) {
 }
 
 func newRoster(root *process) *roster {
-	r := &roster{root: root, opened: make(chan struct{}), stints: map[home.Home]*stint{}}
+	r := &roster{root: root, opened: make(chan struct{}), stints: map[home.Home]*stint{}, removed: map[home.Home]daemon.Removal{}}
+	r.markOpened = sync.OnceFunc(func() { close(r.opened) })
 	if len(root.Home.Profiles()) == 0 {
-		close(r.opened)
+		r.markOpened()
 	}
 	return r
-}
-
-// open takes up every profile, and finishes the deletions that were cut short.
-func (r *roster) open(ctx context.Context) {
-	var stints []*stint
-	for _, h := range r.root.Home.Profiles() {
-		if s, err := r.takeUp(ctx, h); err == nil {
-			stints = append(stints, s)
-		} else if !errors.Is(err, home.ErrDeleted) {
-			slog.Error("serve a profile", "profile", h.Profile(), "error", err)
-		}
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.closed {
-		return
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	r.stopOpening = cancel
-	r.running.Go(func() {
-		for _, s := range stints {
-			_, _ = s.await(ctx) // It logs its own failure.
-		}
-		select {
-		case <-r.opened:
-		default:
-			close(r.opened)
-		}
-		r.finishRemovals(ctx)
-	})
 }
 
 // takeUp returns a profile's current stint, and begins one if there is none.
@@ -129,8 +98,7 @@ func (r *roster) takeUp(ctx context.Context, h home.Home) (*stint, error) {
 	if err != nil {
 		return nil, err
 	}
-	last := r.stints[h]
-	if last != nil && last.id == id && !last.hasEnded() {
+	if last := r.stints[h]; last != nil && last.id == id && !last.hasEnded() {
 		return last, nil
 	}
 	// A folder that was renamed or replaced by hand leaves a stint behind, which must end first.
@@ -149,21 +117,11 @@ func (r *roster) takeUp(ctx context.Context, h home.Home) (*stint, error) {
 		for _, earlier := range stale {
 			<-earlier.ended
 		}
-		err := r.run(ctx, h, s)
-		if ctx.Err() != nil {
-			close(s.ended)
-			return
-		}
-		s.err = fmt.Errorf("the profile %s cannot be served: %w", h.Profile(), err)
-		// A fault that lasts is logged once.
-		if last == nil || last.err == nil || last.err.Error() != s.err.Error() {
-			slog.Error("serve a profile", "profile", h.Profile(), "error", err)
-		}
-		close(s.ended)
-		select {
-		case <-ctx.Done():
-		case <-time.After(retryInterval):
-			_, _ = r.takeUp(ctx, h) // It has been deleted, or the daemon is stopping.
+		defer close(s.ended)
+		defer s.stop()
+		if err := r.run(ctx, h, s); ctx.Err() == nil {
+			s.err = fmt.Errorf("the profile %s cannot be served: %w", h.Profile(), err)
+			r.logFault(h, s.err)
 		}
 	})
 	return s, nil
@@ -211,6 +169,7 @@ func (r *roster) run(ctx context.Context, h home.Home, s *stint) error {
 		if err := p.listen(ctx, address, routes); err != nil {
 			return err
 		}
+		r.faults.Delete(h)
 		s.process = p
 		close(s.ready)
 		return nil
@@ -234,8 +193,8 @@ func (r *roster) letGo(h home.Home) {
 func (r *roster) close() {
 	r.mu.Lock()
 	r.closed = true
-	if r.stopOpening != nil {
-		r.stopOpening()
+	if r.stopWatching != nil {
+		r.stopWatching()
 	}
 	for _, s := range r.stints {
 		s.stop()
@@ -269,65 +228,4 @@ func (r *roster) refuse(w http.ResponseWriter, err error) {
 		status = http.StatusServiceUnavailable
 	}
 	http.Error(w, r.root.keys.Redact(r.redact(err.Error())), status)
-}
-
-// searchEdition returns what changes whenever text is erased in any profile, since one private Meilisearch holds them all.
-func (r *roster) searchEdition(root *store.Store) func(context.Context) (string, error) {
-	// What was last seen stands in while a profile's database is away.
-	seen := map[string]string{}
-	return func(ctx context.Context) (string, error) {
-		select {
-		case <-r.opened:
-		case <-ctx.Done():
-			return "", ctx.Err()
-		}
-		edition, err := root.SearchEdition(ctx)
-		for id, db := range r.databases() {
-			if own, err := db.SearchEdition(ctx); err == nil && own != neverErased {
-				seen[id] = own
-			}
-		}
-		for _, id := range slices.Sorted(maps.Keys(seen)) {
-			edition += ", " + id + " " + seen[id]
-		}
-		return edition, err
-	}
-}
-
-// neverErased is the search edition of a new database. It is passed over, so that a new profile empties no index.
-const neverErased = "0 "
-
-// databases returns those that are open, by their profile's id.
-func (r *roster) databases() map[string]*store.Store {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	open := map[string]*store.Store{}
-	for _, s := range r.stints {
-		if db := s.db.Load(); db != nil {
-			open[s.id] = db
-		}
-	}
-	return open
-}
-
-func (r *roster) redact(s string) string {
-	for _, ring := range r.rings.Range {
-		s = ring.(*keyring.Ring).Redact(s)
-	}
-	return s
-}
-
-// masking masks every profile's secrets in each write to w.
-func (r *roster) masking(w io.Writer) io.Writer { return maskingWriter{r, w} }
-
-type maskingWriter struct {
-	roster *roster
-	to     io.Writer
-}
-
-func (w maskingWriter) Write(p []byte) (int, error) {
-	if _, err := io.WriteString(w.to, w.roster.redact(string(p))); err != nil {
-		return 0, err
-	}
-	return len(p), nil
 }
