@@ -1,6 +1,7 @@
 package hermes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -35,12 +36,7 @@ func (m *mover) configuration(context.Context) error {
 		return err
 	}
 	m.remarkOnModel()
-	for _, bot := range m.config.Bots() {
-		if len(policy.Owners(m.config, bot.App)) == 0 {
-			m.note(api.ImportSetting, "platforms."+bot.App, api.ImportRemark,
-				"Herma's daemon connects this bot, so stop Hermes's gateway. Everyone there is a guest until `herma gateway setup %s --owner ID` names you", bot.App)
-		}
-	}
+	m.remarkOnBots()
 	if backend := m.config.Getenv("TERMINAL_ENV"); backend != "" && !strings.EqualFold(backend, m.config.Terminal.Backend) {
 		m.note(api.ImportVariable, "TERMINAL_ENV", api.ImportRemark, "Herma does not read it, and terminal.backend is %s", m.config.Terminal.Backend)
 	}
@@ -78,5 +74,20 @@ func (m *mover) remarkOnModel() {
 	case models.Main.KeySource == "" && m.config.Model.BaseURL != "" && m.config.Getenv("OPENAI_API_KEY") != "":
 		m.note(api.ImportSetting, "model", api.ImportRemark,
 			"Herma sends model.base_url no key unless one is named: if it needs OPENAI_API_KEY, run `herma config set model.key_env OPENAI_API_KEY`")
+	}
+}
+
+func (m *mover) remarkOnBots() {
+	profile := cmp.Or(m.report.Profile, m.To.Profile())
+	for _, bot := range m.config.Bots() {
+		if first, shared := m.bots[bot.Token]; shared {
+			m.note(api.ImportSetting, "platforms."+bot.App, api.ImportRemark,
+				"the profile %s has the same token, and a bot serves only one: `herma -p %s gateway setup %s` takes another", first, profile, bot.App)
+			continue
+		}
+		if m.bots[bot.Token] = profile; len(policy.Owners(m.config, bot.App)) == 0 {
+			m.note(api.ImportSetting, "platforms."+bot.App, api.ImportRemark,
+				"Herma's daemon connects this bot, so stop Hermes's gateway. Everyone there is a guest until `herma -p %s gateway setup %s --owner ID` names you", profile, bot.App)
+		}
 	}
 }

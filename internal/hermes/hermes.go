@@ -28,6 +28,9 @@ type Move struct {
 	Database Database
 	// ProfileDatabase returns the database of a profile's home, and what gives it up again.
 	ProfileDatabase func(home.Home) (db Database, release func(context.Context) error)
+
+	// bots maps each token that the move has met to the first profile that has it.
+	bots map[string]string
 }
 
 // mover is one run for one home.
@@ -48,6 +51,7 @@ func Import(ctx context.Context, move Move) (api.HermesImport, error) {
 	if err != nil {
 		return api.HermesImport{}, err
 	}
+	move.bots = map[string]string{}
 	return run(ctx, move, from, "")
 }
 

@@ -54,7 +54,7 @@ func (m *mover) profile(ctx context.Context, name string) error {
 			return ctx.Err()
 		}
 	}
-	move := Move{To: to, DryRun: m.DryRun}
+	move := Move{To: to, DryRun: m.DryRun, bots: m.bots}
 	var release func(context.Context) error
 	move.Database, release = m.ProfileDatabase(to)
 	report, err := run(ctx, move, from, name)

@@ -1,6 +1,7 @@
 package hermes_test
 
 import (
+	"context"
 	"fmt"
 	"testing"
 
@@ -9,7 +10,10 @@ import (
 
 	"github.com/herma-agent/herma/api"
 	"github.com/herma-agent/herma/internal/config"
+	"github.com/herma-agent/herma/internal/hermes"
+	"github.com/herma-agent/herma/internal/home"
 	"github.com/herma-agent/herma/internal/routine"
+	"github.com/herma-agent/herma/internal/store/storetest"
 )
 
 func (f fixture) routines() (lines []string) {
@@ -66,4 +70,32 @@ platforms:
 	require.NoError(t, err)
 	assert.Equal(t, "only-for-orders", cfg.Getenv("WEBHOOK_SECRET_ORDERS"))
 	assert.NotContains(t, f.Content("config.yaml"), "webhook")
+}
+
+func TestAProfileComesWithItsOwnRoutinesAndIsToldOfASharedBot(t *testing.T) {
+	const bot = "TELEGRAM_BOT_TOKEN=1:cloned-along\n"
+	f := newFixture(t, files{
+		".env": bot, "profiles/night/.env": bot,
+		"profiles/night/config.yaml": `timezone: UTC
+platforms:
+  telegram: {home_channel: {platform: telegram, chat_id: '42', name: Home}}
+  webhook: {extra: {routes: {alarm: {secret: only-at-night}}}}
+`,
+		"profiles/night/cron/jobs.json": `[{"id": "aaaaaaaaaaaa", "name": "Rounds", "prompt": "Walk.", "schedule": {"kind": "cron", "expr": "0 3 * * *"}}]`,
+	})
+	night, move := f, f.move()
+	night.DB = storetest.New(t)
+	move.ProfileDatabase = func(home.Home) (hermes.Database, func(context.Context) error) {
+		return databaseOf(night.DB), func(context.Context) error { return nil }
+	}
+	report, err := hermes.Import(t.Context(), move)
+	require.NoError(t, err)
+
+	assert.Empty(t, f.routines())
+	assert.ElementsMatch(t, []string{"Rounds|paused|0 3 * * *|UTC|local|[]|[]", "alarm|active|WEBHOOK_SECRET_ALARM|UTC|local|[web vision clarify]|[]"}, night.routines())
+	assert.NotContains(t, f.Content(".env"), "only-at-night")
+	assert.Contains(t, fmt.Sprint(report.Profiles[0].Notes), "the profile default has the same token")
+	cfg, err := config.Load(f.Home.Home().ProfileFolder("night"))
+	require.NoError(t, err)
+	assert.Equal(t, "42", cfg.Bot(config.Telegram).HomeChannel)
 }

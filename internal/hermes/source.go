@@ -125,7 +125,7 @@ func (m *mover) leftovers(context.Context) error {
 		"auth.json":      "Herma does not use its logins and key pools: put a key in .env",
 		"hooks":          "Herma runs no Python extensions",
 		"plugins":        "Herma runs no Python extensions",
-		"active_profile": "choose a profile with HERMA_HOME",
+		"active_profile": "`herma profile use NAME` chooses one",
 	}
 	entries, err := os.ReadDir(m.source.dir)
 	for _, entry := range entries {
