@@ -1,10 +1,13 @@
 package e2e
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -37,8 +40,25 @@ func (u *user) databases() (names []string) {
 
 func TestProfilesShareNothingButTheDaemon(t *testing.T) {
 	c := newTypist(t)
+	ctx, cancel := context.WithTimeout(t.Context(), 3*testTimeout)
+	defer cancel()
+	c.ctx, c.Env = ctx, nil // The model is in config.yaml.
 	c.play(rig.WithoutNotes(doAsTold))
-	c.Env = nil // The model is in config.yaml.
+	// The parts share a daemon, and the later ones build on the earlier.
+	scout := c.clonesAProfile()
+	c.keepsProfilesApart(scout)
+	app, err := scout.ConnectTelegram(ctx)
+	require.NoError(t, err)
+	defer app.Close()
+	app.LiftPace()
+	c.servesAProfileAfterACrash(scout, app)
+	c.handsTasksOver(scout)
+	spare := c.restoresBesideABrokenProfile(scout)
+	c.deletesProfiles(scout, spare, app)
+}
+
+func (c *typist) clonesAProfile() *user {
+	t := c.t
 	writeFile(t, c.Path("SOUL.md"), "You keep the lighthouse.")
 	c.must("config", "set", "platforms.telegram.enabled", "false")
 	writeFile(t, c.Path(".env"), "TELEGRAM_BOT_TOKEN=1234:token-of-the-first-bot\nTAVILY_API_KEY=shared-by-cloning\n")
@@ -63,8 +83,11 @@ func TestProfilesShareNothingButTheDaemon(t *testing.T) {
 	assert.Equal(t, http.StatusUnauthorized, status)
 	_, err := scout.temporal().WorkflowService().ListWorkflowExecutions(c.ctx, &workflowservice.ListWorkflowExecutionsRequest{Namespace: before.Temporal.Namespace})
 	assert.ErrorAs(t, err, new(*serviceerror.PermissionDenied))
+	return scout
+}
 
-	// Nor do its prompt, its commands or its file tools have what is the other's.
+func (c *typist) keepsProfilesApart(scout *user) {
+	t := c.t
 	writeFile(t, scout.Path(".env"), "SCOUT_TOKEN=known-to-the-scout-alone\n")
 	for _, u := range []*user{c.user, scout} {
 		u.must("config", "set", "terminal.env_passthrough", "[SCOUT_TOKEN]")
@@ -86,18 +109,33 @@ func TestProfilesShareNothingButTheDaemon(t *testing.T) {
 	assert.NotContains(t, scout.complete("--yes", "$ cat "+c.Path("memories", "MEMORY.md")).Answer, "paraffin")
 	assert.Len(t, get[[]any](scout, "sessions", "search", "walrus"), 1)
 	assert.Empty(t, get[[]any](c.user, "sessions", "search", "walrus"))
+}
 
-	// A task that is handed over outlives the daemon, whose next start serves the profile unasked.
-	c.refused("/background -p nobody look", "there is no profile nobody")
-	c.refused("/background -p scout", "name a profile and a task")
+// servesAProfileAfterACrash runs no command for the profile until its bot, its job and a task that it was handed have all come back.
+func (c *typist) servesAProfileAfterACrash(scout *user, app rig.Telegram) {
+	t, address := c.t, scout.status().HTTPURL
 	handed := c.command("/background -p scout $ echo ran >>runs; until test -f go; do sleep 0.1; done; echo narwhal").Background
 	c.until("it runs", func() bool { return exists(c.dir, "runs") })
+	scout.must("cron", "add", "daily noon", "$ echo noon", "--name", "noon")
+	scout.must("cron", "add", "in 1s", "$ until test -f go; do sleep 0.1; done; echo puffin", "-C", c.dir, "--deliver", "telegram")
 	c.kill()
+	app.Say(app.Owner, "/whoami")
+	c.must("up")
+	_, err := app.Await(c.ctx, app.Owner.Chat, "owner")
+	require.NoError(t, err)
 	writeFile(t, filepath.Join(c.dir, "go"), "")
+	_, err = app.Await(c.ctx, app.Owner.Chat, "puffin")
+	require.NoError(t, err)
 	assert.Contains(t, c.report(c.ends(api.Completed, handed)), `"output":"narwhal`)
 	assert.Equal(t, "ran\n", c.read("runs"))
-	assert.Equal(t, own.HTTPURL, scout.status().HTTPURL)
-	handed = c.command("/background -p scout $ touch second; sleep 600").Background
+	assert.Equal(t, address, scout.status().HTTPURL)
+}
+
+func (c *typist) handsTasksOver(scout *user) {
+	t := c.t
+	c.refused("/background -p nobody look", "there is no profile nobody")
+	c.refused("/background -p scout", "name a profile and a task")
+	handed := c.command("/background -p scout $ touch second; sleep 600").Background
 	c.until("it runs", func() bool { return exists(c.dir, "second") })
 	c.command("/stop " + handed.ID)
 	c.ends(api.Canceled, handed)
@@ -108,44 +146,71 @@ func TestProfilesShareNothingButTheDaemon(t *testing.T) {
 	require.NoError(t, err)
 	assert.NotZero(t, counted.GetCount())
 	scout.must("sessions", "delete", "--yes", scout.complete("$ true").SessionID)
+}
 
-	// A profile that cannot be served stops no other.
+func (c *typist) restoresBesideABrokenProfile(scout *user) *user {
+	t := c.t
 	c.must("profile", "create", "spare")
-	spare := c.profile("spare")
-	backup := filepath.Join(c.dir, "scout.tar.gz")
+	spare, backup := c.profile("spare"), filepath.Join(c.dir, "scout.tar.gz")
 	scout.must("backup", backup)
-	spare.must("restore", backup)
 	writeFile(t, scout.Path("config.yaml"), "agent: {max_turns: many}\n")
+	spare.must("restore", backup)
+	assert.True(t, c.status().Running, "the daemon is back for the others")
 	assert.Len(t, get[[]any](spare, "sessions", "search", "walrus"), 1)
+	assert.NotNil(t, get[api.Routine](spare, "cron", "show", "noon").NextRunAt)
+	c.until("the copy is refused the bot", func() bool {
+		return strings.Contains(spare.must("gateway", "status"), "the profile scout has the same")
+	})
 	assert.Equal(t, 2, scout.try("tasks", "list").Code)
 	assert.Contains(t, c.try("doctor").Stdout, "scout: ")
+	all := c.try("backup", "--all", filepath.Join(c.dir, "all"))
+	assert.Equal(t, 1, all.Code)
+	assert.Contains(t, all.Stderr, "the profile scout is not backed up")
+	assert.True(t, exists(c.dir, "all/default.tar.gz") && exists(c.dir, "all/spare.tar.gz"))
+	return spare
+}
 
+func (c *typist) deletesProfiles(scout, spare *user, app rig.Telegram) {
+	t := c.t
 	c.must("profile", "use", "spare")
 	assert.Equal(t, spare.Path("state", "token"), c.status().TokenFile)
 	assert.Equal(t, []listedProfile{{Name: "default"}, {Name: "scout"}, {Name: "spare", Active: true}}, get[[]listedProfile](c.user, "profile", "list"))
 	client, err := starter.New(starter.Options{Home: c.Home, Profile: "spare", Binary: c.Binary})
 	require.NoError(t, err)
 	defer client.Close()
-	handed = c.command("/background -p spare $ while sleep 0.1; do echo >>beats; done").Background
+	handed := c.command("/background -p spare $ while sleep 0.1; do echo >>beats; done").Background
 	c.until("it runs", func() bool { return exists(c.dir, "beats") })
 
-	// One deletion is whole, and the other is cut short just after its mark.
+	// One deletion is cut short just after its mark, and the daemon finishes it unasked.
+	require.NoError(t, home.Home(scout.Home).MarkDeleted())
+	assert.Equal(t, 2, c.try("-p", "scout", "tasks", "list").Code)
+	c.until("the daemon has removed it", func() bool { return !exists(c.Home, "profiles/scout") })
+	c.until("the copy has its bot", func() bool { return get[[]api.Bot](spare, "gateway", "status")[0].Status == api.BotConnected })
+
+	// The other has a running command, a schedule and a bot.
 	assert.Equal(t, 2, c.try("profile", "delete", "default").Code)
 	namespace := c.status().Temporal.Namespace
 	c.must("profile", "delete", "spare", "--yes")
+	require.NoError(t, os.Remove(filepath.Join(c.dir, "beats")))
 	assert.Contains(t, c.ends(api.Failed, handed).Error, "spare")
 	_, err = client.Tasks(c.ctx, starter.TaskFilter{})
 	assert.ErrorContains(t, err, "has been deleted")
 	assert.NoDirExists(t, spare.Home)
-	require.NoError(t, os.Remove(filepath.Join(c.dir, "beats")))
-	require.NoError(t, home.Home(scout.Home).MarkDeleted())
-	c.kill()
-	assert.Contains(t, c.try("-p", "scout", "tasks", "list").Stderr, "being deleted")
-	c.must("up")
-	c.until("the daemon has removed it", func() bool { return !exists(c.Home, "profiles/scout") })
 	assert.Equal(t, []string{"herma_default"}, c.databases())
-	assert.False(t, exists(c.dir, "beats"), "its command was stopped")
-	_, err = c.temporal().WorkflowService().DescribeNamespace(c.ctx, &workflowservice.DescribeNamespaceRequest{Namespace: namespace})
-	assert.ErrorAs(t, err, new(*serviceerror.NamespaceNotFound))
+	temporal := c.temporal()
+	c.until("its namespace is gone", func() bool {
+		_, err := temporal.WorkflowService().DescribeNamespace(c.ctx, &workflowservice.DescribeNamespaceRequest{Namespace: namespace})
+		return errors.As(err, new(*serviceerror.NamespaceNotFound))
+	})
+
+	// A new one with its name has nothing of it, and can have its bot.
+	c.must("profile", "create", "spare")
+	assert.Empty(t, get[[]api.Routine](spare, "cron", "list"))
+	assert.Empty(t, get[[]api.Task](spare, "tasks", "list"))
+	spare.must("config", "set", "platforms.telegram.base_url", app.URL())
+	writeFile(t, spare.Path(".env"), "TELEGRAM_BOT_TOKEN="+app.Token())
+	app.Say(app.Owner, "hello again")
+	c.until("the former owner is a stranger there", func() bool { return len(get[[]any](spare, "pairing", "list")) == 1 })
+	assert.False(t, exists(c.dir, "beats"), "the command was stopped")
 	assert.Contains(t, fmt.Sprint(c.remembered()), "paraffin")
 }

@@ -16,7 +16,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/herma-agent/herma/api"
 	"github.com/herma-agent/herma/internal/atomicfile"
 	"github.com/herma-agent/herma/internal/home"
 	"github.com/herma-agent/herma/internal/skill"
@@ -25,10 +24,6 @@ import (
 )
 
 const maxManifestBytes = 1 << 20
-
-// interruptedReason is the error of the tasks that were open when the backup was taken.
-const interruptedReason = "the task was open when a backup was taken, and that backup was restored; " +
-	"it may have done more afterwards, so check before you repeat it"
 
 // Archive is a backup that has been read to its end and found whole.
 type Archive struct {
@@ -169,17 +164,12 @@ func (a *Archive) InstallDatabase(ctx context.Context, dsn string) (interrupted 
 		return 0, err
 	}
 
-	// Resuming them could repeat whatever they went on to do after the backup.
-	open, err := db.OpenTasks(ctx)
-	for _, row := range open {
-		err = errors.Join(err, task.Abandon(ctx, db.Queries, row.ID, api.Failed, interruptedReason))
-	}
-	if err = errors.Join(err, db.FailOpenRoutineRuns(ctx, interruptedReason), db.RewindChats(ctx)); err != nil {
+	if interrupted, err = closeOpenWork(ctx, db.Queries); err != nil {
 		return 0, err
 	}
 	// Statements that are sent together are one transaction.
 	_, err = db.Pool().Exec(ctx, "DROP SCHEMA IF EXISTS "+store.Schema+" CASCADE; ALTER SCHEMA "+draft+" RENAME TO "+store.Schema)
-	return len(open), err
+	return interrupted, err
 }
 
 func (a *Archive) load(ctx context.Context, tx pgx.Tx) error {
@@ -213,9 +203,8 @@ func HoldsWork(ctx context.Context, db *store.Store) (bool, error) {
 		return false, &store.NewerError{Found: version}
 	}
 	// One that is behind was made by an earlier release, and so has been used.
-	holds := version < store.LatestVersion()
-	if !holds {
-		err = db.Pool().QueryRow(ctx, "SELECT EXISTS (SELECT FROM sessions) OR EXISTS (SELECT FROM revisions r JOIN changes c ON c.id = r.change_id WHERE c.author <> 'bundled')").Scan(&holds)
+	if version < store.LatestVersion() {
+		return true, nil
 	}
-	return holds, err
+	return db.HoldsWork(ctx)
 }
