@@ -1,7 +1,6 @@
 package routine
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -48,9 +47,13 @@ func (x Runner) script(ctx context.Context, f *firing, cfg *config.Config, setti
 			return "", err
 		}
 	}
+	program, err := runnable(h.Path(ScriptsFolder, f.Script))
+	if err != nil {
+		return "", failure("the script %s could not start: %v", f.Script, err)
+	}
 	variables := site.Variables{Config: cfg, Keys: x.Keys.All(), Path: settings.Path, Granted: settings.Policy.Grants.For(f.Skills...)}
 	command := shell.Command{
-		Script: fmt.Sprintf("exec %s <%s >%s", text.ShellWords(invocation(h.Path(ScriptsFolder, f.Script))...), text.ShellWords(stdin), text.ShellWords(stdout)),
+		Script: fmt.Sprintf("exec %s <%s >%s", text.ShellWords(invocation(program)...), text.ShellWords(stdin), text.ShellWords(stdout)),
 		Dir:    cmp.Or(f.Workdir, h.Workspace()), Env: site.HookEnv(variables), Timeout: cmp.Or(seconds(f.MaxSeconds), scriptTimeout),
 	}
 	outcome, err := x.await(ctx, f, command, stdout)
@@ -108,19 +111,6 @@ func (x Runner) await(ctx context.Context, f *firing, command shell.Command, std
 func (x Runner) clearScript(runID string) {
 	shell.StopAll(x.Ledger.Home().EndHooks(), runID+"/*")
 	_ = os.RemoveAll(filepath.Dir(x.spool(runID))) // What is left is swept for its age.
-}
-
-// invocation runs a file by its own first line if it can, and else by its ending as Hermes Agent does.
-func invocation(path string) []string {
-	info, err := os.Stat(path)
-	head, _ := readHead(path, 2)
-	switch ending := strings.ToLower(filepath.Ext(path)); {
-	case err == nil && info.Mode()&0o100 != 0 && bytes.Equal(head, []byte("#!")):
-		return []string{path}
-	case ending == ".sh", ending == ".bash":
-		return []string{"bash", path}
-	}
-	return []string{"python3", path}
 }
 
 // wakes reports whether a script's output is worth a run. It is not if it is empty, or ends with {"wakeAgent": false}.
