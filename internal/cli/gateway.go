@@ -16,8 +16,13 @@ import (
 // connectPatience is how long status waits for a bot that is just starting.
 const connectPatience = 5 * time.Second
 
+// daemonCommands do what the words do after Hermes's `gateway`, which is a process of its own there.
+var daemonCommands = map[string]string{
+	"run": "herma serve", "start": "herma up", "stop": "herma down", "restart": "herma down && herma up", "install": "herma service install",
+}
+
 func (a *app) gatewayCommand() *cobra.Command {
-	return family("gateway", "Talk to Herma from Telegram, Slack or Discord", &cobra.Command{
+	command := family("gateway", "Talk to Herma from Telegram, Slack or Discord", &cobra.Command{
 		Use: "status", Short: "Show each bot's connection, and what waits to be sent", Args: cobra.NoArgs,
 		Example: "  herma gateway status",
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -35,6 +40,13 @@ func (a *app) gatewayCommand() *cobra.Command {
 			})
 		},
 	}, a.gatewaySetupCommand())
+	command.Args = func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 && daemonCommands[args[0]] != "" {
+			return usageError("the gateway is part of the daemon: use `%s`", daemonCommands[args[0]])
+		}
+		return onlyMembers(cmd, args)
+	}
+	return command
 }
 
 func (a *app) settledBots(ctx context.Context) ([]api.Bot, error) {

@@ -115,6 +115,9 @@ func (a *app) setUpBot(ctx context.Context, name string, chosen botChoice) error
 	case name != config.Telegram && chosen.home == "" && bot.HomeChannel == "":
 		a.say("To choose the chat that routines deliver to, give the bot the command /sethome there.")
 	}
+	if _, err := a.client.Model(""); err != nil {
+		a.warn("The bot cannot answer yet: %v", err)
+	}
 	return nil
 }
 

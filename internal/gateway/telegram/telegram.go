@@ -93,7 +93,7 @@ func (a *Adapter) explain(err error) error {
 	}
 	switch {
 	case errors.Is(err, bot.ErrorUnauthorized), errors.Is(err, bot.ErrorNotFound): // The token is part of the path.
-		err = fmt.Errorf("%w: %w", platform.ErrUnauthorized, err)
+		err = fmt.Errorf("%w: it is mistyped, or was revoked", platform.ErrUnauthorized)
 	case errors.Is(err, bot.ErrorForbidden), says(err, "not found", "topic_closed", "topic_deleted", "not enough rights", "no rights", "peer_id_invalid", "message_id_invalid"):
 		err = fmt.Errorf("%w: %w", platform.ErrGone, err)
 	case says(err, "file is too big"):
