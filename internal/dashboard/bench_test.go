@@ -82,6 +82,7 @@ func BenchmarkPages(b *testing.B) {
 			}
 			slices.Sort(took)
 			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(took[0], "fastest-ms")
 			b.ReportMetric(took[len(took)/2], "median-ms")
 			b.ReportMetric(took[len(took)-1], "slowest-ms")
 		})

@@ -20,6 +20,7 @@ import (
 	"github.com/herma-agent/herma/internal/memory"
 	"github.com/herma-agent/herma/internal/skill"
 	"github.com/herma-agent/herma/internal/store"
+	"github.com/herma-agent/herma/internal/task"
 )
 
 // find returns what the pattern's one group matches, each time.
@@ -263,6 +264,28 @@ func TestUsageKeepsKnownCostsAndSaysWhatIsMissing(t *testing.T) {
 	assert.Equal(t, []string{"8 Mar, turn: $3.00 from 25.00% for 75.00%", "8 Mar, review: $1.00 from 0.00% for 25.00%"}, bars)
 	assert.Equal(t, []point{{middle(0, 3), 0.5, "8 Mar: 50%"}, {middle(2, 3), 1, "10 Mar: 0%"}}, body.Cache.Points)
 	assert.Empty(t, body.Cache.Lines, "a day without calls has no rate to draw through")
+}
+
+func TestUsageFollowsTheZonesDaysAsItsClocksChange(t *testing.T) {
+	s := newSite(t)
+	zone, err := time.LoadLocation("America/St_Johns")
+	require.NoError(t, err)
+	days := []string{"2024-03-09", "2024-03-10", "2024-03-11", "2024-11-03", "2024-12-31", "2025-01-01"}
+	for _, day := range days {
+		for _, clock := range []string{" 00:00:00", " 23:59:59"} {
+			at, err := time.ParseInLocation(time.DateTime, day+clock, zone)
+			require.NoError(t, err)
+			s.exec(`INSERT INTO model_calls (task_id, root_id, key, role, provider, model, choice, reserved_usd, input_tokens, started_at)
+				VALUES ('', '', '', 'turn', '', 'a-model', 0, 0, 9, $1)`, at)
+		}
+	}
+	rows, err := task.UsageSince(t.Context(), s.DB.Queries, time.Date(2024, 3, 10, 0, 0, 0, 0, zone))
+	require.NoError(t, err)
+	require.Len(t, rows, len(days)-1)
+	for i, row := range rows {
+		assert.Equal(t, days[i+1], row.Day)
+		assert.EqualValues(t, 2, row.Calls, row.Day)
+	}
 }
 
 func TestARemovedLineIsNeverTakenForAHeader(t *testing.T) {

@@ -170,20 +170,26 @@ func (q *Queries) StartModelCall(ctx context.Context, arg StartModelCallParams) 
 	return id, err
 }
 
-const usageByQuarterHour = `-- name: UsageByQuarterHour :many
-SELECT to_timestamp(floor(extract(epoch FROM started_at) / 900) * 900)::timestamptz AS at, model, role,
+const usageByDay = `-- name: UsageByDay :many
+SELECT floor((date_part('epoch', started_at) + $1::integer) / 86400)::bigint AS day, model, role,
     count(*) AS calls,
     count(*) FILTER (WHERE estimated OR outcome = 'unknown') AS unmeasured,
     sum(input_tokens)::bigint AS input_tokens, sum(cached_tokens)::bigint AS cached_tokens,
     sum(output_tokens)::bigint AS output_tokens, coalesce(sum(cost_usd), 0)::float8 AS cost_usd,
     bool_and(cost_usd IS NOT NULL OR outcome = 'unknown')::boolean AS priced
 FROM model_calls
-WHERE started_at >= $1 AND (outcome IN ('ok', 'unknown') OR input_tokens > 0)
-GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
+WHERE started_at >= $2::timestamptz AND started_at < $3::timestamptz AND (outcome IN ('ok', 'unknown') OR input_tokens > 0)
+GROUP BY 1, 2, 3
 `
 
-type UsageByQuarterHourRow struct {
-	At           time.Time
+type UsageByDayParams struct {
+	Ahead int
+	Since time.Time
+	Until time.Time
+}
+
+type UsageByDayRow struct {
+	Day          int64
 	Model        string
 	Role         string
 	Calls        int64
@@ -195,18 +201,18 @@ type UsageByQuarterHourRow struct {
 	Priced       bool
 }
 
-// Every time zone's midnight falls on a quarter hour, so the caller can fold these into its own days.
-func (q *Queries) UsageByQuarterHour(ctx context.Context, startedAt time.Time) ([]UsageByQuarterHourRow, error) {
-	rows, err := q.db.Query(ctx, usageByQuarterHour, startedAt)
+// Days count from 1970, on a clock that is a fixed number of seconds ahead of UTC: the database may not know the caller's zone.
+func (q *Queries) UsageByDay(ctx context.Context, arg UsageByDayParams) ([]UsageByDayRow, error) {
+	rows, err := q.db.Query(ctx, usageByDay, arg.Ahead, arg.Since, arg.Until)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []UsageByQuarterHourRow
+	var items []UsageByDayRow
 	for rows.Next() {
-		var i UsageByQuarterHourRow
+		var i UsageByDayRow
 		if err := rows.Scan(
-			&i.At,
+			&i.Day,
 			&i.Model,
 			&i.Role,
 			&i.Calls,

@@ -50,26 +50,47 @@ func Midnight(now time.Time) time.Time {
 
 // UsageSince sums model calls by day, model and role. Days are those of since's zone.
 func UsageSince(ctx context.Context, q *store.Queries, since time.Time) ([]api.UsageRow, error) {
-	quarters, err := q.UsageByQuarterHour(ctx, since)
+	sums, err := dailySums(ctx, q, since)
 	if err != nil {
 		return nil, err
 	}
 	type group struct{ day, model, role string }
 	rows, places := []api.UsageRow{}, map[group]int{}
-	for _, quarter := range quarters {
-		key := group{quarter.At.In(since.Location()).Format(time.DateOnly), quarter.Model, quarter.Role}
+	for _, sum := range sums {
+		key := group{time.Unix(0, 0).UTC().AddDate(0, 0, int(sum.Day)).Format(time.DateOnly), sum.Model, sum.Role}
 		if _, seen := places[key]; !seen {
 			places[key] = len(rows)
 			rows = append(rows, api.UsageRow{Day: key.day, Model: key.model, Role: key.role, Usage: api.Usage{CostUSD: new(0.0)}})
 		}
-		usage := api.Usage{InputTokens: quarter.InputTokens, CachedTokens: quarter.CachedTokens, OutputTokens: quarter.OutputTokens}
-		if quarter.Priced {
-			usage.CostUSD = new(quarter.CostUSD)
+		usage := api.Usage{InputTokens: sum.InputTokens, CachedTokens: sum.CachedTokens, OutputTokens: sum.OutputTokens}
+		if sum.Priced {
+			usage.CostUSD = new(sum.CostUSD)
 		}
-		rows[places[key]].Add(api.UsageRow{Calls: quarter.Calls, UnmeasuredCalls: quarter.Unmeasured, Usage: usage})
+		rows[places[key]].Add(api.UsageRow{Calls: sum.Calls, UnmeasuredCalls: sum.Unmeasured, Usage: usage})
 	}
 	slices.SortFunc(rows, func(a, b api.UsageRow) int {
 		return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Model, b.Model), cmp.Compare(a.Role, b.Role))
 	})
 	return rows, nil
+}
+
+// dailySums asks for each stretch in which since's zone keeps one offset. So a day on which the clocks change comes in two parts.
+func dailySums(ctx context.Context, q *store.Queries, since time.Time) (sums []store.UsageByDayRow, err error) {
+	const day = 24 * time.Hour
+	for end := time.Now().Add(day); since.Before(end); {
+		_, ahead := since.Zone()
+		_, until := since.ZoneBounds()
+		if until.IsZero() {
+			until = end
+		} else if !until.After(since) {
+			// Where a zone follows a rule, ZoneBounds ends a leap year a day early.
+			until = since.Add(time.Hour)
+		}
+		stretch, err := q.UsageByDay(ctx, store.UsageByDayParams{Ahead: ahead, Since: since, Until: until})
+		if err != nil {
+			return nil, err
+		}
+		sums, since = append(sums, stretch...), until.In(since.Location())
+	}
+	return sums, nil
 }

@@ -28,14 +28,14 @@ SELECT coalesce(sum(coalesce(cost_usd, 0) + reserved_usd), 0)::float8 FROM model
 -- name: LockSpending :exec
 SELECT pg_advisory_xact_lock(hashtext('herma.spending'));
 
--- name: UsageByQuarterHour :many
--- Every time zone's midnight falls on a quarter hour, so the caller can fold these into its own days.
-SELECT to_timestamp(floor(extract(epoch FROM started_at) / 900) * 900)::timestamptz AS at, model, role,
+-- name: UsageByDay :many
+-- Days count from 1970, on a clock that is a fixed number of seconds ahead of UTC: the database may not know the caller's zone.
+SELECT floor((date_part('epoch', started_at) + sqlc.arg(ahead)::integer) / 86400)::bigint AS day, model, role,
     count(*) AS calls,
     count(*) FILTER (WHERE estimated OR outcome = 'unknown') AS unmeasured,
     sum(input_tokens)::bigint AS input_tokens, sum(cached_tokens)::bigint AS cached_tokens,
     sum(output_tokens)::bigint AS output_tokens, coalesce(sum(cost_usd), 0)::float8 AS cost_usd,
     bool_and(cost_usd IS NOT NULL OR outcome = 'unknown')::boolean AS priced
 FROM model_calls
-WHERE started_at >= $1 AND (outcome IN ('ok', 'unknown') OR input_tokens > 0)
-GROUP BY 1, 2, 3 ORDER BY 1, 2, 3;
+WHERE started_at >= sqlc.arg(since)::timestamptz AND started_at < sqlc.arg(until)::timestamptz AND (outcome IN ('ok', 'unknown') OR input_tokens > 0)
+GROUP BY 1, 2, 3;
