@@ -184,6 +184,12 @@ func TestAThousandDeliveriesGiveOneRunForEachID(t *testing.T) {
 	u.model.Forget()
 	url := get[api.Routine](u, "webhook", "add", "orders", "--secret", hookSecret, "--prompt", "Order {id}", "--rate", "5000", "--parallel", "8").URL
 
+	browsed, err := http.Get(url)
+	require.NoError(t, err)
+	require.NoError(t, browsed.Body.Close())
+	assert.Equal(t, http.StatusMethodNotAllowed, browsed.StatusCode)
+
+	began := time.Now()
 	var accepted sync.Map
 	var next, answered atomic.Int64
 	var senders sync.WaitGroup
@@ -210,8 +216,10 @@ func TestAThousandDeliveriesGiveOneRunForEachID(t *testing.T) {
 	u.kill()
 	u.must("up")
 	senders.Wait()
-	assert.Equal(t, "duplicate", u.deliver(url, "0", hookSecret, `{"id": 0}`).Status, "an id is remembered across a restart")
+	t.Logf("%d deliveries were answered after %s", total, time.Since(began).Round(time.Second))
+	assert.Equal(t, "duplicate", u.deliver(url+"/", "0", hookSecret, `{"id": 0}`).Status, "an id is remembered across a restart")
 	u.must("tasks", "wait", "--all")
+	t.Logf("%d runs had ended after %s", distinct, time.Since(began).Round(time.Second))
 
 	runs, ids := u.routineRuns("webhook", "orders"), map[string]bool{}
 	for _, run := range runs {

@@ -82,6 +82,7 @@ func (p *phone) firesOnScheduleAndRetriesOnlyTheSend() {
 	refused := p.try("cron", "add", "at 6", "Wake me")
 	assert.Equal(p.t, 2, refused.Code)
 	assert.Contains(p.t, refused.Stderr, `"6:30am weekdays"`)
+	assert.Contains(p.t, p.try("cron", "add", "1h", "Wake me", "--max-time", "-1s").Stderr, "must be from 0")
 
 	// The job tries to make another, as its prompt suggests.
 	p.play(rig.Sequence(scripted.Use(onDemand("cronjob", map[string]any{"action": "create", "schedule": "daily 9am", "prompt": "Again"})), scripted.Say("1. rye\n2. oats")))

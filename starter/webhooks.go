@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/herma-agent/herma/api"
@@ -32,19 +33,24 @@ func (r Routines) located(ctx context.Context, one api.Routine) api.Routine {
 }
 
 // WebhookPattern is the route of [Client.ServeWebhook]. It needs no token, since each webhook checks a secret of its own.
-const WebhookPattern = "POST " + routine.RoutesPath + "{name}"
+const WebhookPattern = routine.RoutesPath + "{name...}"
 
 // uploadTimeout is how long a sender has for a delivery's body.
 const uploadTimeout = 30 * time.Second
 
 // ServeWebhook takes a delivery. It answers 202 only once the run is stored.
 func (c *Client) ServeWebhook(w http.ResponseWriter, request *http.Request) {
+	if request.Method != http.MethodPost {
+		w.Header().Set("Allow", http.MethodPost)
+		http.Error(w, "A webhook takes only POST.", http.StatusMethodNotAllowed)
+		return
+	}
 	ctx, control := request.Context(), http.NewResponseController(w)
 	_ = control.SetReadDeadline(time.Now().Add(uploadTimeout)) // Not every server has deadlines.
 	var receipt routine.Receipt
 	l, err := c.greet(ctx, true)
 	if err == nil {
-		delivery := routine.Delivery{Route: request.PathValue("name"), Header: request.Header, Body: request.Body}
+		delivery := routine.Delivery{Route: strings.TrimSuffix(request.PathValue("name"), "/"), Header: request.Header, Body: request.Body}
 		receipt, err = routine.Receive(ctx, l.DB.Queries, delivery, func(variable string) (string, error) {
 			cfg, err := config.Load(c.home)
 			if err != nil {

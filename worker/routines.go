@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,13 +25,16 @@ const overdueAfter = 5 * time.Second
 type timekeeper struct {
 	dispatch.Dispatcher
 	runner routine.Runner
-	// scheduled maps each job that has a Schedule to the state of the job that this was made from. It is nil at first.
+	// scheduled maps each job that has a Schedule to the state of the job that this was made from.
 	scheduled map[string]string
+	// began is when it was made, and nextListing when it next looks for Schedules that it does not know of.
+	began, nextListing time.Time
 }
 
 // keepRoutines starts the chores that routines need.
 func (w *Worker) keepRoutines(ctx context.Context) {
 	keeper := &timekeeper{Dispatcher: w.dispatcher, runner: routine.Runner{DB: w.agent.DB, Ledger: w.agent.Ledger, Keys: w.agent.Keys}}
+	keeper.scheduled, keeper.began = map[string]string{}, time.Now()
 	w.every(ctx, reconcileInterval, "reconcile routines", keeper.reconcile)
 	w.every(ctx, reconcileInterval, "adopt imported jobs", untilDone(w.adoptJobs))
 	w.every(ctx, time.Hour, "drop old runs of routines", func(ctx context.Context) error { return routine.Prune(ctx, w.agent.DB.Queries) })
@@ -72,15 +76,8 @@ func briefly(ctx context.Context, do func(context.Context) error) error {
 
 // schedule makes, updates and deletes the Schedules that differ from what is wanted.
 func (k *timekeeper) schedule(ctx context.Context, wanted map[string]string) (problems error) {
-	if k.scheduled == nil {
-		found, err := k.ScheduledRoutines(ctx)
-		if err != nil {
-			return err
-		}
-		k.scheduled = map[string]string{}
-		for _, id := range found {
-			k.scheduled[id] = "as found"
-		}
+	if time.Now().After(k.nextListing) {
+		problems = briefly(ctx, k.list)
 	}
 	for _, jobs := range []map[string]string{wanted, k.scheduled} {
 		for id := range jobs {
@@ -95,6 +92,20 @@ func (k *timekeeper) schedule(ctx context.Context, wanted map[string]string) (pr
 		}
 	}
 	return problems
+}
+
+// list learns of Schedules that a crash, a restore or a client has left. Temporal's list lags,
+// most of all after a restart, so it is read again at growing intervals.
+func (k *timekeeper) list(ctx context.Context) error {
+	found, err := k.ScheduledRoutines(ctx)
+	if err != nil {
+		return err
+	}
+	for _, id := range found {
+		k.scheduled[id] = cmp.Or(k.scheduled[id], "as found")
+	}
+	k.nextListing = time.Now().Add(min(time.Since(k.began), time.Hour))
+	return nil
 }
 
 // tend makes up a run that is overdue, and sees to it that each open run has a workflow, or will have.

@@ -55,7 +55,7 @@ func (a *app) cronAddCommand() *cobra.Command {
 		Use: "add SCHEDULE [PROMPT]", Aliases: []string{"create"}, Short: "Add a job, and show its next three runs",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) < 1 || len(args) > 2 {
-				return usageError(`give the schedule and the prompt, each in quotes, as in: herma cron add "every 2h" "Check the build"`)
+				return usageError("give the schedule and the prompt, each in quotes")
 			}
 			return nil
 		},

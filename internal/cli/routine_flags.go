@@ -2,9 +2,9 @@ package cli
 
 import (
 	"bytes"
+	"math"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -32,7 +32,10 @@ func bind[T any](f *routineFlags, define func(*T, string, T, string), name, usag
 
 func (f *routineFlags) seconds(name, usage string, field func(*api.RoutineSpec) *int) {
 	value := f.set.Duration(name, 0, usage)
-	f.changes[name] = func(spec *api.RoutineSpec) { *field(spec) = int((*value + time.Second - 1) / time.Second) }
+	f.changes[name] = func(spec *api.RoutineSpec) {
+		// Away from zero, which would mean no limit.
+		*field(spec) = int(math.Copysign(math.Ceil(value.Abs().Seconds()), value.Seconds()))
+	}
 }
 
 // newRoutineFlags gives a command the flags that every kind of routine has.

@@ -36,7 +36,12 @@ func (f routineFamily) shared() []*cobra.Command {
 			return err
 		}
 		removed.Warnings = nil
-		return f.show(removed, func() { f.aside("Removed %s. The conversations of its runs stay.", removed.Name) })
+		return f.show(removed, func() {
+			f.aside("Removed %s. The conversations of its runs stay.", removed.Name)
+			if removed.SecretEnv != "" {
+				f.aside("So does its secret, %s in %s.", removed.SecretEnv, f.home.Env())
+			}
+		})
 	})
 	remove.Aliases = []string{"rm", "delete"}
 	return []*cobra.Command{

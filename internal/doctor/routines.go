@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/herma-agent/herma/api"
 	"github.com/herma-agent/herma/internal/config"
 	"github.com/herma-agent/herma/internal/routine"
 	"github.com/herma-agent/herma/internal/routine/jobsfile"
@@ -32,8 +33,10 @@ func (e *exam) routines(ctx context.Context, q *store.Queries) error {
 		if r.Paused {
 			continue
 		}
-		for _, fault := range book.Faults(ctx, r) {
-			e.note("routines", Warn, "%s: %s", r.Title(), fault)
+		if reports[i].State != api.RoutineDone {
+			for _, fault := range book.Faults(ctx, r) {
+				e.note("routines", Warn, "%s: %s", r.Title(), fault)
+			}
 		}
 		if r.NextRunAt != nil && time.Since(*r.NextRunAt) > time.Minute {
 			e.note("routines", Warn, "%s is overdue: is a worker running?", r.Title())

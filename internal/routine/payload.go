@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/herma-agent/herma/internal/text"
 )
@@ -87,15 +88,18 @@ func (p payload) field(path string) (string, bool) {
 	return text.JSON(value), true
 }
 
+const pathShape = `[\pL\pN_][\pL\pN_.-]*`
+
+// These are compiled when they are needed, since that would slow the start of every command.
 var (
-	placeholder = regexp.MustCompile(`\{[\pL\pN_][\pL\pN_.-]*\}`)
-	filterShape = regexp.MustCompile(`^([\pL\pN_][\pL\pN_.-]*) *(!?)= *(.*)$`)
+	placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{` + pathShape + `\}`) })
+	filterShape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(` + pathShape + `) *(!?)= *(.*)$`) })
 )
 
 // fill puts a payload's values in a template, in one pass, so that none is read as a template itself. What it lacks stays as written.
 func fill(template, event, body string) string {
 	p, room := payload{event: event, text: body, data: decode(body)}, maxFilledBytes
-	return placeholder.ReplaceAllStringFunc(cmp.Or(template, defaultTemplate), func(written string) string {
+	return placeholder().ReplaceAllStringFunc(cmp.Or(template, defaultTemplate), func(written string) string {
 		value, found := p.field(strings.Trim(written, "{}"))
 		if !found {
 			return written
@@ -121,7 +125,7 @@ func (r Routine) ignores(p payload) string {
 		return fmt.Sprintf("the event %q starts no run", p.event)
 	}
 	for _, filter := range r.Filters {
-		match := filterShape.FindStringSubmatch(filter)
+		match := filterShape().FindStringSubmatch(filter)
 		value, found := p.field(match[1])
 		if equal := found && slices.Contains(strings.Split(match[3], "|"), value); equal == (match[2] == "!") {
 			return fmt.Sprintf("the filter %s does not hold", filter)

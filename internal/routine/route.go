@@ -27,8 +27,9 @@ const (
 
 const (
 	// largestBodyBytes is GitHub's own limit.
-	largestBodyBytes = 25 << 20
-	mostParallel     = 64
+	largestBodyBytes  = 25 << 20
+	mostParallel      = 64
+	maxRouteNameBytes = 64
 	// maxBacklog bounds the runs that wait on one route.
 	maxBacklog = 10_000
 )
@@ -37,8 +38,8 @@ const (
 const RoutesPath = "/webhooks/"
 
 var (
-	routeName    = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
-	variableName = regexp.MustCompile(`^[A-Za-z_]\w{0,199}$`)
+	routeName    = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
+	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 )
 
 // SecretVariable is the variable in .env that holds a secret which was given for the route with this name.
@@ -58,9 +59,9 @@ func (r *Routine) checkRoute() error {
 	r.RatePerMinute, r.MaxBodyBytes = cmp.Or(r.RatePerMinute, defaultRatePerMinute), cmp.Or(r.MaxBodyBytes, defaultBodyBytes)
 	r.Parallel, r.SecretEnv = cmp.Or(r.Parallel, defaultParallel), cmp.Or(r.SecretEnv, SecretVariable(r.Name))
 	switch {
-	case !routeName.MatchString(r.Name):
-		return task.Invalid("a webhook's name has up to 64 letters, digits, - and _, and starts with a letter or a digit")
-	case !variableName.MatchString(r.SecretEnv):
+	case !routeName.MatchString(r.Name) || len(r.Name) > maxRouteNameBytes:
+		return task.Invalid("a webhook's name has up to %d letters, digits, - and _, and starts with a letter or a digit", maxRouteNameBytes)
+	case !variableName.MatchString(r.SecretEnv) || len(r.SecretEnv) > maxNameBytes:
 		return task.Invalid("%q is not the name of a variable", text.Preview(r.SecretEnv, 80))
 	case r.Schedule != "" || r.Repeat != 0:
 		return task.Invalid("a webhook has no schedule")
@@ -70,7 +71,7 @@ func (r *Routine) checkRoute() error {
 		return task.Invalid("at most %d runs may go at once", mostParallel)
 	}
 	for _, filter := range r.Filters {
-		if !filterShape.MatchString(filter) {
+		if !filterShape().MatchString(filter) {
 			return task.Invalid("%q is not a filter: write FIELD=VALUE or FIELD!=VALUE, such as workflow_run.conclusion=failure", text.Preview(filter, 80))
 		}
 	}

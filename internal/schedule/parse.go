@@ -50,12 +50,13 @@ func plainly(written string) string {
 	return strings.NewReplacer(
 		" a.m.", "am", " p.m.", "pm", "a.m.", "am", "p.m.", "pm", " am", "am", " pm", "pm", " o'clock", "",
 		"once a day", "daily", "once a week", "weekly", "once a month", "monthly", "once a year", "yearly", "once an hour", "every hour",
-		"@hourly", "@hourly", "hourly", "every hour", "half hour", "30m", "tonight", "today evening", "this ", "today ",
+		"@hourly", "@hourly", "hourly", "every hour", "half hour", "30m", "tonight", "today evening",
 	).Replace(strings.ToLower(written))
 }
 
 var (
-	delay = regexp.MustCompile(`^(?:once )?in (.+)$`)
+	delay     = regexp.MustCompile(`^(?:once )?in (.+)$`)
+	daysAhead = regexp.MustCompile(`^in (\d{1,4}) days?,? at `)
 	// interval has a length, and perhaps the hours and the days in which it holds.
 	interval = regexp.MustCompile(`^(@?every |each )?(.+?)(?:,? (?:from |between )?(` + clockShape + `) ?(?:-|–|to|and|until) ?(` + clockShape + `))?` +
 		`(?:,? (?:on )?((?:weekday|weekend|mon|tue|wed|thu|fri|sat|sun)[a-z, -]*))?$`)
@@ -77,10 +78,14 @@ func (s *Schedule) read(written string, now time.Time) error {
 			return nil
 		}
 	}
+	if match := daysAhead.FindStringSubmatch(written); match != nil {
+		days, _ := strconv.Atoi(match[1])
+		return s.readPhrase(wallClock(now).AddDate(0, 0, days).Format(time.DateOnly)+" "+written[len(match[0]):], now)
+	}
 	if match := delay.FindStringSubmatch(written); match != nil {
 		length, ok := duration(match[1])
 		if !ok {
-			return errors.New("the delay must be from a second to ten years, in s, m, h, d or w")
+			return errors.New("the delay must be from a second to ten years, in seconds, minutes, hours, days or weeks")
 		}
 		s.Once = now.Add(length)
 		return nil

@@ -20,6 +20,7 @@ var (
 	clock    = regexp.MustCompile(`^(\d{1,2})(?:[:.]([0-5]\d))?(?::([0-5]\d))?([ap]m)?$`)
 	ordinal  = regexp.MustCompile(`^([1-9]|[12]\d|3[01])(?:st|nd|rd|th)$`)
 	isoJoint = regexp.MustCompile(`(\d)t(\d)`)
+	daySlash = regexp.MustCompile(`([a-z])/`)
 	dayRange = regexp.MustCompile(`(day|mon|tue|wed|thu|fri|sat|sun) (?:to|through|-) `)
 	// A number beside a month is a day of it.
 	dayAfterMonth  = regexp.MustCompile(`\b(` + monthShape + ` \d{1,2})( |$)`)
@@ -38,12 +39,12 @@ type phrase struct {
 	months    []time.Month
 	year      int
 
-	once, repeats, daily, monthly, yearly bool
+	once, this, repeats, daily, monthly, yearly bool
 }
 
 // words splits a phrase, so that a range of days is one word, and a date and its time are two.
 func words(written string) []string {
-	written = strings.Join(strings.Fields(strings.ReplaceAll(written, ",", " ")), " ")
+	written = strings.Join(strings.Fields(daySlash.ReplaceAllString(strings.ReplaceAll(written, ",", " "), "$1 ")), " ")
 	written = dayRange.ReplaceAllString(isoJoint.ReplaceAllString(written, "$1 $2"), "$1-")
 	return strings.Fields(dayAfterMonth.ReplaceAllString(dayBeforeMonth.ReplaceAllString(written, "$1${2}th$3"), "${1}th$2"))
 }
@@ -97,6 +98,8 @@ func (p *phrase) take(word string, today time.Time) error {
 	case "at", "on", "the", "of", "and", "in":
 	case "once":
 		p.once = true
+	case "this":
+		p.once, p.this = true, true
 	case "every", "each", "weekly", "week":
 		p.repeats = true
 	case "day", "daily", "everyday":
@@ -173,9 +176,18 @@ func (p *phrase) takeWeekdays(word string) bool {
 	return true
 }
 
-// settleDate turns a day of a month that does not repeat into a date: the next such, unless the year is given.
+// settleDate turns a day that does not repeat into a date: the next such, unless the year is given.
 func (p *phrase) settleDate(today time.Time) error {
-	if p.repeats || len(p.months) != 1 || len(p.monthDays) != 1 {
+	switch {
+	case p.repeats:
+		return nil
+	case p.once && len(p.weekdays) == 1:
+		ahead := int(p.weekdays[0]-today.Weekday()+7) % 7
+		p.weekdays = nil
+		return p.setDate(today.AddDate(0, 0, ahead))
+	case p.this && p.half != "" && p.weekdays == nil:
+		return p.setDate(today)
+	case len(p.months) != 1 || len(p.monthDays) != 1:
 		return nil
 	}
 	date := time.Date(cmp.Or(p.year, today.Year()), p.months[0], p.monthDays[0], 0, 0, 0, 0, time.UTC)
@@ -211,7 +223,7 @@ func (p *phrase) check() error {
 	case dated:
 		return nil
 	case !p.repeats:
-		return errors.New("it could be once or again and again: add a date, or \"every\" and the days")
+		return errors.New("it could be once or again and again: add a date, \"today\", or \"this\" or \"every\" and a day")
 	case byWeek && (byMonth || p.monthly), byMonth != (p.monthly || byYear), p.yearly && !byYear, !p.daily && !byWeek && !byMonth:
 		return errors.New("it does not say on which days")
 	}

@@ -35,7 +35,7 @@ func TestTheNextRunsOfEachForm(t *testing.T) {
 		},
 		"Sat 16 09:00, Sun 17 09:00, Mon 18 09:00": {"daily at 9am", "every day 9:00", "every morning at 9", "once a day at 9 o'clock in the morning", "0 9 * * *", "0 9 * * 1-7", "0 9 * * mon-sun"},
 		"Sun 17 00:00, Sun 24 00:00, Sun 31 00:00": {"0 0 * * 7", "@weekly", "sundays at midnight", "every sun 12am"},
-		"Fri 15 12:00, Fri 15 18:00, Mon 18 12:00": {"every monday and friday at noon and 6pm", "0 12,18 * * 1,5"},
+		"Fri 15 12:00, Fri 15 18:00, Mon 18 12:00": {"every monday and friday at noon and 6pm", "every mon/fri 12:00 18:00", "0 12,18 * * 1,5"},
 		"Fri 15 12:15, Fri 15 14:15, Fri 15 16:15": {"every 2h", "2h", "every 2 hours", "each 120 minutes", "@every 1h60m"},
 		"Fri 15 11:15, Fri 15 12:15, Fri 15 13:15": {"hourly", "every hour"},
 		"Fri 15 11:00, Sat 16 09:00, Sat 16 10:00": {"every 1h from 9am to 11am", "hourly 09:00-11:00", "every hour between 9:00 and 11:30"},
@@ -51,7 +51,7 @@ func TestTheNextRunsOfEachForm(t *testing.T) {
 		"Mon 1 08:00, Mon 1 08:00, Thu 1 08:00":    {"monthly on the 1st at 8am", "8am on the 1st of every month"},
 		"Sat 16 08:00, Mon 18 08:00, Mon 25 08:00": {"0 8 16 * mon"},
 		"Fri 15 10:45":                             {"in 30m", "in half an hour", "in 0.5h", "today at 10:45", "2027-01-15T10:45", "2027-01-15 10:45:00", "2027-01-15T16:45:00+01:00"},
-		"Sat 16 21:00":                             {"tomorrow 9pm", "tomorrow evening at 9", "9pm on 2027-01-16"},
+		"Sat 16 21:00":                             {"tomorrow 9pm", "tomorrow evening at 9", "9pm on 2027-01-16", "this saturday 9pm", "once on sat at 21:00", "this saturday evening at 9", "in 1 day at 9pm"},
 	} {
 		for _, form := range forms {
 			s, err := schedule.Parse(form, newYork, friday)
