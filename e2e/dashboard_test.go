@@ -101,7 +101,7 @@ func TestTheDashboardApprovesUndoesAndFollowsATaskAcrossARestart(t *testing.T) {
 	u.must("profile", "create", "scout")
 	do(tab.Go(strings.TrimSpace(u.must("-p", "scout", "dashboard"))))
 	do(tab.Await(".brand", "scout"))
-	do(tab.Await("main", "No tasks yet"))
+	do(tab.Await(".empty", "herma -p scout run"))
 	do(tab.Go(base + "/tasks/" + task.ID))
 	assert.Empty(t, tab.Complaints())
 

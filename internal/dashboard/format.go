@@ -17,6 +17,7 @@ func (d *dashboard) functions() template.FuncMap {
 	return template.FuncMap{
 		"when":     func(t time.Time) string { return when(t, d.now()) },
 		"exactly":  func(t time.Time) string { return t.In(d.zone.Load()).Format("Mon 2 Jan 2006, 15:04:05 MST") },
+		"herma":    d.command,
 		"count":    text.Count,
 		"grouped":  grouped[int],
 		"abridged": text.Abridged[int64],
@@ -35,6 +36,14 @@ func (d *dashboard) functions() template.FuncMap {
 		"rival":    proof.Rival,
 		"meaning":  proof.Meaning,
 	}
+}
+
+// command starts a command line that acts on this dashboard's profile.
+func (d *dashboard) command() string {
+	if d.Home.IsProfile() {
+		return "herma -p " + d.Home.Profile()
+	}
+	return "herma"
 }
 
 func (d *dashboard) now() time.Time { return time.Now().In(d.zone.Load()) }
