@@ -58,9 +58,11 @@ type Task struct {
 	Steps int   `json:"steps"`
 	Usage Usage `json:"usage"`
 	// ParentID is the task that a review learns from or a subagent works for, and ReviewID the review that a turn started.
-	ParentID   string     `json:"parent_id,omitempty"`
-	ReviewID   string     `json:"review_id,omitempty"`
-	WorkflowID string     `json:"workflow_id"`
+	ParentID   string `json:"parent_id,omitempty"`
+	ReviewID   string `json:"review_id,omitempty"`
+	WorkflowID string `json:"workflow_id"`
+	// RunID is the workflow's first run, once the task has begun.
+	RunID      string     `json:"run_id,omitempty"`
 	CreatedAt  time.Time  `json:"created_at"`
 	FinishedAt *time.Time `json:"finished_at,omitempty"`
 }

@@ -50,7 +50,7 @@ func (a *app) uiLink(ctx context.Context, taskID []string) (string, error) {
 			return "", err
 		}
 	}
-	return info.Services.UILink(a.home.Root(), task.WorkflowID)
+	return info.Services.UILink(a.home.Root(), task)
 }
 
 // openBrowser does its best; the link is printed either way.

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/herma-agent/herma/api"
 	"github.com/herma-agent/herma/internal/config"
 	"github.com/herma-agent/herma/internal/daemon"
 	"github.com/herma-agent/herma/internal/home"
@@ -53,10 +54,10 @@ func TestAProfileCannotSignInToTheSharedUI(t *testing.T) {
 	scout := root.ProfileFolder("scout")
 	require.NoError(t, scout.MarkProfile("scout"))
 	services := daemon.Services{Temporal: config.Temporal{UIURL: "http://127.0.0.1:1", Namespace: "scout-abc234"}}
-	link, err := services.UILink(scout, "")
+	link, err := services.UILink(scout, api.Task{})
 	require.NoError(t, err)
 	assert.Equal(t, "http://127.0.0.1:1/namespaces/scout-abc234/workflows", link)
-	link, err = services.UILink(root, "")
+	link, err = services.UILink(root, api.Task{})
 	require.NoError(t, err)
 	assert.Contains(t, link, "sign-in")
 }

@@ -222,7 +222,7 @@ func (d *dashboard) openInTemporal(w http.ResponseWriter, r *http.Request) error
 	if d.Services.Temporal.UIURL == "" {
 		return task.Invalid("Temporal runs elsewhere: set temporal.ui_url to the address of its UI")
 	}
-	address, err := d.Services.UILink(d.Home, found.WorkflowID)
+	address, err := d.Services.UILink(d.Home, found)
 	if err == nil {
 		http.Redirect(w, r, address, http.StatusSeeOther)
 	}

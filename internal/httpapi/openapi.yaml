@@ -586,6 +586,7 @@ components:
         parent_id: {type: string}
         review_id: {type: string}
         workflow_id: {type: string}
+        run_id: {type: string}
         created_at: {type: string, format: date-time}
         finished_at: {type: string, format: date-time}
 

@@ -33,7 +33,7 @@ func Reports(ctx context.Context, q *store.Queries, ids []string) ([]api.Task, e
 			ID: t.ID, SessionID: t.SessionID, Kind: t.Kind, Title: t.Title, Status: t.Status,
 			Answer: t.Answer, Error: t.Error, Waiting: t.Waiting, Notices: t.Notices, Steps: t.Steps + row.SubagentSteps,
 			Usage:    api.Usage{InputTokens: row.InputTokens, CachedTokens: row.CachedTokens, OutputTokens: row.OutputTokens},
-			ParentID: t.ParentID, ReviewID: row.ReviewID, WorkflowID: t.WorkflowID, CreatedAt: t.CreatedAt, FinishedAt: t.FinishedAt,
+			ParentID: t.ParentID, ReviewID: row.ReviewID, WorkflowID: t.WorkflowID, RunID: t.RunID, CreatedAt: t.CreatedAt, FinishedAt: t.FinishedAt,
 		}
 		if row.Priced {
 			tasks[i].Usage.CostUSD = new(row.CostUSD)
