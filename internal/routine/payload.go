@@ -65,8 +65,9 @@ func (p payload) field(path string) (string, bool) {
 	case "__event__":
 		return p.event, true
 	}
-	value, found := p.data, true
+	value := p.data
 	for step := range strings.SplitSeq(path, ".") {
+		found := false
 		switch node := value.(type) {
 		case map[string]any:
 			value, found = node[step]
@@ -75,8 +76,6 @@ func (p payload) field(path string) (string, bool) {
 			if found = err == nil && 0 <= index && index < len(node); found {
 				value = node[index]
 			}
-		default:
-			found = false
 		}
 		if !found {
 			return "", false

@@ -87,7 +87,7 @@ func (s Schedule) stepper() func(time.Time) time.Time {
 	case s.Hours != nil:
 		rules = []rule{{next: s.nextWithinHours}}
 	case s.Every > 0:
-		return func(t time.Time) time.Time { return s.Start.Add((max(t.Sub(s.Start), 0)/s.Every + 1) * s.Every) }
+		return func(t time.Time) time.Time { return s.Start.Add(max(t.Sub(s.Start), 0).Truncate(s.Every) + s.Every) }
 	}
 	for _, expression := range s.Cron {
 		if r, err := cronRule(expression); err == nil {
@@ -109,7 +109,7 @@ func (s Schedule) stepper() func(time.Time) time.Time {
 
 func (s Schedule) nextWithinHours(wall time.Time) time.Time {
 	opened := s.Hours.opening(wall)
-	if into := (wall.Sub(opened)/s.Every + 1) * s.Every; into <= s.Hours.length() && s.Hours.opensOn(opened) {
+	if into := wall.Sub(opened).Truncate(s.Every) + s.Every; into <= s.Hours.length() && s.Hours.opensOn(opened) {
 		return opened.Add(into)
 	}
 	for range 7 {
