@@ -21,6 +21,10 @@ linters:
     - unconvert
     - usestdlibvars
   settings:
+    staticcheck:
+      checks: [all, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022, # golangci-lint's default.
+        # Each of these has all 2,000 packages that we import compiled again, in memory.
+        -S1011, -SA4017, -SA4018, -SA4023, -SA5012]
     misspell:
       ignore-rules: [modle] # The typo that the configuration's tests make on purpose.
     nolintlint:
