@@ -19,6 +19,10 @@ func (b *bench) idle(ctx context.Context, a agent) ([]reading, error) {
 	if err != nil {
 		return nil, err
 	}
+	working, err := processes.memory()
+	if err != nil {
+		return nil, err
+	}
 	if err := wait.For(ctx, b.size.settle); err != nil {
 		return nil, err
 	}
@@ -39,7 +43,7 @@ func (b *bench) idle(ctx context.Context, a agent) ([]reading, error) {
 	})
 	cpu := used.since(nil, inMilliseconds(time.Since(began))/100)
 	return []reading{
-		{samples, "memory at the end: " + held.format(mebibytes)},
+		{samples, "memory at the end: " + held.format(mebibytes) + "; right after the turn: " + working.format(mebibytes)},
 		{[]float64{cpu.total()}, "CPU: " + cpu.format(percent)},
 	}, err
 }

@@ -130,7 +130,7 @@ type size struct {
 
 var (
 	fullSize = size{
-		starts: 5, turns: 30, patience: 15 * time.Second, stepTurns: 3, steps: 40, settle: 20 * time.Second, idle: 15 * time.Second,
+		starts: 5, turns: 30, patience: 15 * time.Second, stepTurns: 3, steps: 40, settle: 75 * time.Second, idle: 15 * time.Second,
 		tasks: 100, taskSteps: 10, lateStep: 1000, messages: 100_000,
 	}
 	quickSize = size{
