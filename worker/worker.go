@@ -135,8 +135,8 @@ func (w *Worker) poll(temporal client.Client, options Options) error {
 			OnFatalError:                       options.Fatal,
 			DisableWorkflowWorker:              name != shared,
 			MaxConcurrentActivityExecutionSize: options.Concurrency,
-			// A few at a time finish sooner than hundreds at once, which would all time out together.
-			MaxConcurrentWorkflowTaskExecutionSize: 32,
+			// With more at once, quick steps would crowd each other out of their time, and each would cost an activity.
+			MaxConcurrentWorkflowTaskExecutionSize: 8,
 			MaxConcurrentWorkflowTaskPollers:       4,
 			MaxConcurrentActivityTaskPollers:       4,
 			StickyScheduleToStartTimeout:           stickyTimeout,

@@ -5,10 +5,12 @@ import (
 	"os"
 
 	"github.com/herma-agent/herma/internal/cli"
+	"github.com/herma-agent/herma/internal/coldstart"
 	"github.com/herma-agent/herma/internal/sandbox"
 )
 
 func main() {
+	coldstart.End()
 	sandbox.Enter()
 	os.Exit(cli.Main(os.Args[1:]))
 }

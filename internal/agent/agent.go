@@ -8,10 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/herma-agent/herma/api"
 	"github.com/herma-agent/herma/internal/browser"
+	"github.com/herma-agent/herma/internal/config"
 	"github.com/herma-agent/herma/internal/home"
 	"github.com/herma-agent/herma/internal/keyring"
 	"github.com/herma-agent/herma/internal/ledger"
@@ -53,6 +55,9 @@ type Agent struct {
 	streams sync.Map
 	// outages maps a call's key to when it lost its back end.
 	outages sync.Map
+	// settings are read for each command, and learned is the version whose secrets Keys has.
+	settings config.Cache
+	learned  atomic.Pointer[config.Config]
 }
 
 // role is how the loop differs for a kind of task.

@@ -30,10 +30,13 @@ func (a *Agent) variables(r *run, skills ...string) site.Variables {
 
 // learnSecrets reads the settings anew, so that a secret added since the worker started is masked too.
 func (a *Agent) learnSecrets() *config.Config {
-	cfg, err := config.Load(a.Home)
+	cfg, err := a.settings.Load(a.Home)
 	if err != nil {
 		return config.Default()
 	}
-	a.Keys.Learn(keyring.Of(cfg)...)
+	if a.learned.Load() != cfg {
+		a.Keys.Learn(keyring.Of(cfg)...)
+		a.learned.Store(cfg)
+	}
 	return cfg
 }

@@ -79,7 +79,8 @@ func open(ctx context.Context, dsn string, maxConns int32, parameters map[string
 		return nil, fmt.Errorf("postgres.dsn: %w", err)
 	}
 	config.MaxConns = maxConns
-	config.MaxConnIdleTime = time.Minute
+	// Each is a process that holds memory, so those that a burst has left are soon closed.
+	config.MaxConnIdleTime, config.HealthCheckPeriod = 45*time.Second, 15*time.Second
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = 5 * time.Second
 	}
