@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -104,8 +105,11 @@ func TestAnOverflowErrorTeachesTheWindow(t *testing.T) {
 
 func TestAFailedSummaryDropsNothingAndSaysSo(t *testing.T) {
 	work := labour(32, 100, 2000)
-	u := onShared(t).withEnv("HERMA_MODEL_CONTEXT_LENGTH=20000", "HERMA_AGENT_API_MAX_RETRIES=0").withModel(func(request scripted.Request) scripted.Response {
+	var timeOut sync.Once
+	u := onShared(t).withEnv("HERMA_MODEL_CONTEXT_LENGTH=20000", "HERMA_AGENT_API_MAX_RETRIES=0", "HERMA_MODEL_FIRST_TOKEN_TIMEOUT=6s")
+	u = u.withModel(func(request scripted.Request) scripted.Response {
 		if rig.IsSummary(request) {
+			timeOut.Do(func() { <-request.Context.Done() })
 			return refuse(500, "", "summarizer down")
 		}
 		return work(request)
