@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -32,11 +33,15 @@ func (a *Adapter) Send(ctx context.Context, to platform.Chat, message platform.O
 func (a *Adapter) Edit(ctx context.Context, to platform.Chat, id string, message platform.Outgoing) error {
 	ctx, cancel := context.WithTimeout(ctx, wire.CallTimeout)
 	defer cancel()
-	return a.explain(formattedOrPlain(message, func(content slackapi.MsgOption) error {
+	err := a.explain(formattedOrPlain(message, func(content slackapi.MsgOption) error {
 		// Unlike a new message, an edit is by default parsed as if a person had typed it.
 		_, _, _, err := a.api.UpdateMessageContext(ctx, to.ID, id, content, slackapi.MsgOptionParse(false))
 		return err
 	}))
+	if limit, ok := errors.AsType[*platform.RateLimit](err); ok {
+		limit.Global = true // Edits are counted for the whole workspace.
+	}
+	return err
 }
 
 // Delete implements [platform.Adapter].

@@ -100,7 +100,7 @@ func (a *Adapter) explain(err error) error {
 		return &platform.RateLimit{Wait: time.Minute}
 	case says(err, "invalid_auth", "not_authed", "account_inactive", "token_revoked", "token_expired", "not_allowed_token_type"):
 		err = fmt.Errorf("%w: %w", platform.ErrUnauthorized, err)
-	case says(err, "channel_not_found", "not_in_channel", "is_archived", "invalid_channel", "message_not_found", "thread_not_found",
+	case says(err, "channel_not_found", "not_in_channel", "is_archived", "is_inactive", "invalid_channel", "message_not_found", "thread_not_found",
 		"invalid_thread_ts", "cannot_reply_to_message", "messages_tab_disabled", "restricted_action", "restricted_action_read_only_channel", "restricted_action_thread_locked"):
 		err = fmt.Errorf("%w: %w", platform.ErrGone, err)
 	case says(err, "missing_scope"):

@@ -23,7 +23,7 @@ const (
 	longestPause = 30 * time.Second
 )
 
-// Receive needs no cursor: Telegram keeps each update, for up to 24 hours, until a poll asks for those after it.
+// Receive needs no cursor: Telegram keeps each update, a message for up to 24 hours, until a poll asks for those after it.
 func (a *Adapter) Receive(ctx context.Context, inbox platform.Inbox) error {
 	p := poller{Adapter: a, inbox: inbox}
 	return wire.Reconnect(ctx, inbox, longestPause, func(ctx context.Context) error { return wire.Hide(p.run(ctx), a.token) })
