@@ -21,11 +21,9 @@ deps: ## Find or install what Herma runs on
 run: deps build ## Build Herma and open a chat
 	@bin/herma
 
-# Vetting is left to lint, where it is done in full.
 test: test-tools test-binary ## Run every test and a short fault campaign
 	examples/typescript/node_modules/.bin/tsc -p internal/dashboard/jsconfig.json
-	E2E_BINARY="$(TOOLS)/herma" go test -count=1 -p 2 -parallel 4 -vet=off -timeout 30m ./...
-	go run ./e2e/chaos -herma "$(TOOLS)/herma" -kills 15
+	scripts/test.sh "$(TOOLS)/herma"
 
 chaos: postgres test-binary ## Run the fault campaign (KILLS=300, SEED, LANES)
 	go run ./e2e/chaos -herma "$(TOOLS)/herma" -kills $(KILLS) $(if $(SEED),-seed $(SEED)) $(if $(LANES),-lanes $(LANES))

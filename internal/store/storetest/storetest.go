@@ -10,8 +10,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
 	"github.com/herma-agent/herma/internal/stack/postgres"
@@ -60,17 +62,47 @@ func FreePort() (int, error) {
 // EmptyDSN returns the address of a new database without tables.
 func EmptyDSN(t testing.TB) string {
 	t.Helper()
+	return copyOf(t, "template1")
+}
+
+func copyOf(t testing.TB, template string) (dsn string) {
+	t.Helper()
 	name := "test_" + strings.ToLower(rand.Text())
-	require.NoError(t, server.EnsureDatabase(t.Context(), name, nil))
+	require.NoError(t, execute(t.Context(), "CREATE DATABASE "+name+" TEMPLATE "+template))
 	return server.DSN(name)
 }
+
+func execute(ctx context.Context, statement string) error {
+	conn, err := pgx.Connect(ctx, server.DSN("postgres"))
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	_, err = conn.Exec(ctx, statement)
+	return err
+}
+
+// migrated names the database that [New] copies, which is quicker than migrating each.
+const migrated = "migrated"
+
+var migrateOnce = sync.OnceValue(func() error {
+	ctx := context.Background()
+	return server.EnsureDatabase(ctx, migrated, func(draft string) error {
+		db, err := store.Open(ctx, server.DSN(draft), 8)
+		if err != nil {
+			return err
+		}
+		defer db.Close()
+		return db.Migrate(ctx, store.LatestVersion())
+	})
+})
 
 // New returns a store on a new, migrated database.
 func New(t testing.TB) *store.Store {
 	t.Helper()
-	db, err := store.Open(t.Context(), EmptyDSN(t), 8)
+	require.NoError(t, migrateOnce())
+	db, err := store.Open(t.Context(), copyOf(t, migrated), 8)
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
-	require.NoError(t, db.Migrate(t.Context(), store.LatestVersion()))
 	return db
 }
