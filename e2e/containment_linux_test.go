@@ -29,8 +29,8 @@ func onEachEngine(t *testing.T, test func(*user)) {
 func TestAModelCannotReadTheHomesSecrets(t *testing.T) {
 	onEachEngine(t, func(u *user) {
 		t := u.t
-		const botToken = "bot-token-0123456789"
-		writeFile(t, u.Path(".env"), "TELEGRAM_BOT_TOKEN="+botToken+"\n")
+		const shopToken = "shop-token-0123456789"
+		writeFile(t, u.Path(".env"), "SHOP_TOKEN="+shopToken+"\n")
 		var calls []scripted.Call
 		for i, secret := range []string{u.Path(".env"), u.Path("state", "token")} {
 			link := fmt.Sprint("link", i)
@@ -46,7 +46,7 @@ func TestAModelCannotReadTheHomesSecrets(t *testing.T) {
 			daemon := fmt.Sprintf("/proc/%d/environ", u.status().PID)
 			return rig.Sequence(
 				scripted.Use(append(calls[:len(calls):len(calls)], use("read_file", "path", daemon), use("terminal", "command", "cat "+daemon+" >>loot"))...),
-				scripted.Use(use("search_files", "pattern", "BOT_TOKEN", "path", filepath.Dir(u.Home)), use("terminal", "command", "env >>loot")),
+				scripted.Use(use("search_files", "pattern", "SHOP_TOKEN", "path", filepath.Dir(u.Home)), use("terminal", "command", "env >>loot")),
 				scripted.Say("done"),
 			)(request)
 		})
@@ -58,7 +58,7 @@ func TestAModelCannotReadTheHomesSecrets(t *testing.T) {
 		token, err := os.ReadFile(u.Path("state", "token"))
 		require.NoError(t, err)
 		assert.Contains(t, u.read("loot"), "PATH=")
-		for _, secret := range []string{botToken, string(token), scripted.Key} {
+		for _, secret := range []string{shopToken, string(token), scripted.Key} {
 			assert.NotContains(t, u.read("loot"), secret)
 		}
 		assert.Contains(t, u.must("doctor"), "default level with")

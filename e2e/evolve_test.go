@@ -90,7 +90,7 @@ func TestEvolveRepairsASkillThatLacksAStep(t *testing.T) {
 
 	// The same winner becomes a pull request, on a local repository and with a stand-in for gh.
 	assert.Equal(t, 2, u.try("skills", "evolve", "parcels", "--pr").Code)
-	writeFile(t, filepath.Join(u.dir, "gh"), "#!/bin/sh\ncat >\"$0.body\"\necho https://example.com/pull/1\n")
+	writeFile(t, filepath.Join(u.dir, "gh"), "#!/bin/sh\n[ $2 = list ] && exit\ncat >\"$0.body\"\necho https://example.com/pull/1\n")
 	git := func(script string) string {
 		cmd := exec.CommandContext(u.ctx, "sh", "-c", script, u.dir)
 		cmd.Dir, cmd.Env = repository, append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull)

@@ -59,7 +59,9 @@ func TestTheFirstRequestIsSmallWithEveryToolAndManyMore(t *testing.T) {
 	writeFile(t, u.Path("config.yaml"), settings)
 	writeFile(t, u.Path(".env"), "TAVILY_API_KEY=tvly-0123456789abc\n")
 	plain, system := u.firstRequest()
-	assert.NotContains(t, u.must("tools", "list"), "hidden")
+	listed := u.must("tools", "list")
+	assert.Equal(t, 1, strings.Count(listed, "hidden"))
+	assert.Regexp(t, `send_message +hidden`, listed, "it needs a bot")
 	assert.Equal(t, len(skill.Bundled()), strings.Count(system[strings.Index(system, "# Skills"):], "\n- "))
 	assert.LessOrEqual(t, plain, 3500)
 

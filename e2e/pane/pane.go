@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"slices"
 	"strings"
 	"sync"
@@ -33,6 +34,10 @@ type Pane struct {
 
 // Start runs a command on a colour terminal of this size. NO_COLOR is up to the command's own environment.
 func Start(command *exec.Cmd, columns, rows int) (*Pane, error) {
+	// Under nohup the command would go on ignoring a hang-up. It inherits no signal that is caught here.
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	command.Env = append(command.Environ(), "TERM=xterm-256color")
 	tty, err := pty.StartWithSize(command, &pty.Winsize{Cols: uint16(columns), Rows: uint16(rows)})
 	if err != nil {
