@@ -79,6 +79,9 @@ func withAll(terms []string, postings map[string][]posting) []posting {
 }
 
 func hasPhrase(content string, phrases []phrase) bool {
+	if len(phrases) == 0 {
+		return false
+	}
 	spelling := spell(content)
 	return slices.ContainsFunc(phrases, func(p phrase) bool { return strings.Contains(spelling, p.spelling) })
 }
