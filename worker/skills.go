@@ -13,15 +13,3 @@ func (w *Worker) seedSkills(ctx context.Context) {
 		slog.Warn("the bundled skills were not installed", "error", err)
 	}
 }
-
-// untilDone makes a chore that does nothing once it has succeeded.
-func untilDone(chore func(context.Context) error) func(context.Context) error {
-	var done bool
-	return func(ctx context.Context) (err error) {
-		if !done {
-			err = chore(ctx)
-			done = err == nil
-		}
-		return err
-	}
-}

@@ -34,7 +34,6 @@ import (
 	"github.com/herma-agent/herma/internal/store"
 	"github.com/herma-agent/herma/internal/text"
 	"github.com/herma-agent/herma/internal/tool"
-	"github.com/herma-agent/herma/internal/wait"
 	"github.com/herma-agent/herma/workflows"
 )
 
@@ -43,6 +42,8 @@ const (
 	stickyTimeout = 2 * time.Second
 	// sweepInterval is how soon a cancel reaches work on a worker other than the one that closed the task.
 	sweepInterval = 500 * time.Millisecond
+	// resumeTime is left to interrupted work after a start, before a chore may take a lock that its steps need.
+	resumeTime = 15 * time.Second
 )
 
 // Options are what a worker runs on.
@@ -116,7 +117,7 @@ func Start(ctx context.Context, options Options) (*Worker, error) {
 	w.every(background, reconcileInterval, "prove skills when idle", (&lab.Idler{Lab: bench, Start: w.dispatcher.Job}).Look)
 	w.every(background, reconcileInterval, "schedule the curator", untilDone(w.dispatcher.ScheduleCurator))
 	w.every(background, time.Hour, "sweep outputs", w.agent.SweepOutputs)
-	w.every(background, time.Hour, "sweep checkpoints", w.agent.SweepCheckpoints)
+	w.every(background, time.Hour, "sweep checkpoints", delayed(resumeTime, w.agent.SweepCheckpoints))
 	eraser := erase.Eraser{DB: options.DB, Ledger: book, Histories: dispatch.Histories{Temporal: temporal, Namespace: options.Services.Temporal.Namespace}}
 	w.every(background, reconcileInterval, "finish erasures", eraser.Chore)
 	w.every(background, reconcileInterval, "reconcile tasks", w.reconcile)
@@ -154,25 +155,6 @@ func (w *Worker) poll(temporal client.Client, options Options) error {
 		w.queues = append(w.queues, queue)
 	}
 	return nil
-}
-
-// every runs a chore now, and again after each interval.
-func (w *Worker) every(ctx context.Context, interval time.Duration, name string, chore func(context.Context) error) {
-	w.chores.Go(func() {
-		// An outage is logged once, and not every second.
-		var last string
-		for {
-			if err := chore(ctx); err == nil {
-				last = ""
-			} else if ctx.Err() == nil && err.Error() != last {
-				last = err.Error()
-				slog.Warn("chore failed", "chore", name, "error", err)
-			}
-			if wait.For(ctx, interval) != nil {
-				return
-			}
-		}
-	})
 }
 
 // Stop takes no more work. What was under way is picked up by the next worker, and commands keep running.

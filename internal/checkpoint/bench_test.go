@@ -58,3 +58,19 @@ func BenchmarkCheckpoint(b *testing.B) {
 		return nil
 	})
 }
+
+// BenchmarkRepack repacks the checkpoints of 150 turns, each of which changed one file.
+func BenchmarkRepack(b *testing.B) {
+	for _, files := range []int{100, 10_000} {
+		b.Run(fmt.Sprintf("%dFiles", files), func(b *testing.B) {
+			w := newBench(b, fmt.Sprintf("for n in $(seq %d); do echo $n >$n; done", files))
+			time.Sleep(clockGrain)
+			for i := range 150 {
+				w.turn(fmt.Sprint(i), "echo more >>1")
+			}
+			for b.Loop() {
+				require.NoError(b, w.sweep(b.Context(), true, func(recordFile) bool { return false }))
+			}
+		})
+	}
+}

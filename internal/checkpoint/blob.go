@@ -108,14 +108,20 @@ func (r blobReader) get(id blobID) ([]byte, error) {
 	return content[:size], err
 }
 
+func (r blobReader) snapshot(id blobID) (snapshot, error) {
+	var loaded snapshot
+	encoded, err := r.get(id)
+	if err == nil {
+		err = gob.NewDecoder(bytes.NewReader(encoded)).Decode(&loaded)
+	}
+	return loaded, err
+}
+
 // snapshot loads one snapshot.
 func (s shadow) snapshot(ctx context.Context, id blobID) (loaded snapshot, err error) {
 	err = s.read(ctx, func(r blobReader) error {
-		encoded, err := r.get(id)
-		if err != nil {
-			return err
-		}
-		return gob.NewDecoder(bytes.NewReader(encoded)).Decode(&loaded)
+		loaded, err = r.snapshot(id)
+		return err
 	})
 	return loaded, err
 }

@@ -3,6 +3,8 @@ package checkpoint
 import (
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -72,4 +74,26 @@ func TestPruneClearsAwayWhatCrashesLeave(t *testing.T) {
 	require.False(t, b.has("damaged"))
 	require.Less(t, b.size(), int64(noiseSize))
 	require.Contains(t, b.diff("t").Patch, "-1\n+2\n")
+}
+
+// Steps in a workspace wait for its repack, which a daemon begins as it resumes them.
+func TestARepackStartsGitTwiceHoweverManySnapshotsThereAre(t *testing.T) {
+	b := newBench(t, "")
+	for i := range 5 {
+		b.turn(fmt.Sprint(i), fmt.Sprintf("echo %d >a", i))
+	}
+	b.age("0", 2*time.Hour)
+
+	git, err := exec.LookPath("git")
+	require.NoError(t, err)
+	dir := t.TempDir()
+	counter := fmt.Sprintf("#!/bin/sh\necho \"$1\" >>'%s/runs'\nexec '%s' \"$@\"\n", dir, git)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "git"), []byte(counter), 0o700))
+	t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+
+	require.NoError(t, b.Prune(t.Context(), time.Hour))
+	runs, err := os.ReadFile(filepath.Join(dir, "runs"))
+	require.NoError(t, err)
+	require.Equal(t, "cat-file\npack-objects\n", string(runs))
+	require.Equal(t, []string{"a"}, b.rollback("4").Restored)
 }

@@ -21,7 +21,11 @@ func (s shadow) fragmented() bool {
 
 // repack writes one pack with the snapshots and their files, and then removes every other object.
 func (s shadow) repack(ctx context.Context, snapshots []blobID) error {
-	objects, err := s.objectsOf(ctx, snapshots)
+	var objects []byte
+	err := s.read(ctx, func(r blobReader) (err error) {
+		objects, err = objectsOf(r, snapshots)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -41,14 +45,14 @@ func (s shadow) repack(ctx context.Context, snapshots []blobID) error {
 }
 
 // objectsOf lists blobs for git to pack. Each has a name, by which git finds versions of one file to make deltas of.
-func (s shadow) objectsOf(ctx context.Context, snapshots []blobID) ([]byte, error) {
+func objectsOf(r blobReader, snapshots []blobID) ([]byte, error) {
 	var list bytes.Buffer
 	listed := map[blobID]bool{"": true}
 	for _, id := range snapshots {
 		if listed[id] {
 			continue
 		}
-		loaded, err := s.snapshot(ctx, id)
+		loaded, err := r.snapshot(id)
 		if err != nil {
 			return nil, err
 		}
