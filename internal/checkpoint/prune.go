@@ -116,7 +116,7 @@ func (s shadow) sweep(ctx context.Context, thorough bool, drop func(recordFile) 
 		}
 		return os.RemoveAll(s.dir)
 	case thorough || left < len(records) || s.fragmented():
-		return s.repack(ctx, kept)
+		return s.repack(ctx, slices.DeleteFunc(kept, func(id blobID) bool { return id == "" }))
 	default:
 		return nil
 	}

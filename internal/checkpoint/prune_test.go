@@ -76,7 +76,7 @@ func TestPruneClearsAwayWhatCrashesLeave(t *testing.T) {
 	require.Contains(t, b.diff("t").Patch, "-1\n+2\n")
 }
 
-// Steps in a workspace wait for its repack, which a daemon begins as it resumes them.
+// Steps in a workspace wait for its repack, and starting git is most of the cost of reading a small snapshot.
 func TestARepackStartsGitTwiceHoweverManySnapshotsThereAre(t *testing.T) {
 	b := newBench(t, "")
 	for i := range 5 {

@@ -22,12 +22,15 @@ func (s shadow) fragmented() bool {
 // repack writes one pack with the snapshots and their files, and then removes every other object.
 func (s shadow) repack(ctx context.Context, snapshots []blobID) error {
 	var objects []byte
-	err := s.read(ctx, func(r blobReader) (err error) {
-		objects, err = objectsOf(r, snapshots)
-		return err
-	})
-	if err != nil {
-		return err
+	// With no snapshot to read there may be no git either.
+	if len(snapshots) > 0 {
+		err := s.read(ctx, func(r blobReader) (err error) {
+			objects, err = objectsOf(r, snapshots)
+			return err
+		})
+		if err != nil {
+			return err
+		}
 	}
 	if latest, _ := os.ReadFile(s.path(latestFile)); len(latest) == 0 || !slices.Contains(snapshots, blobID(latest)) {
 		if err := s.forgetLatest(); err != nil {

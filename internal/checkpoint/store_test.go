@@ -118,5 +118,8 @@ func TestWithoutGitThereIsNoCheckpoint(t *testing.T) {
 	b := newBench(t, "")
 	t.Setenv("PATH", t.TempDir())
 	require.Equal(t, "git is not installed", b.skip("t", b.workspace).Reason)
+	_ = b.skip("old", b.workspace)
+	b.age("old", 2*time.Hour)
+	require.NoError(t, b.Prune(t.Context(), time.Hour))
 	require.NoError(t, b.Prune(t.Context(), 0))
 }
